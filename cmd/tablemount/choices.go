@@ -41,6 +41,15 @@ func (f *choiceFlags) addDialect(cmd *cobra.Command) {
 	f.flags.StringVar(&f.dialect.Encoding, "encoding", "", "the `name` of the text's encoding, such as shift_jis")
 	f.flags.IntVar(&f.dialect.HeaderRow, "header-row", 0, "the `line` of a CSV's header, counted from 1")
 	f.flags.BoolVar(&f.noHeader, "no-header", false, "a CSV's first row is data; --no-header=false says that it is a header")
+	addNotation(cmd, &f.dialect.DecimalMark, &f.dialect.DateOrder)
+}
+
+// addNotation adds the flags that say how a CSV writes its numbers and dates.
+func addNotation(cmd *cobra.Command, decimalMark, dateOrder *string) {
+	cmd.Flags().StringVar(decimalMark, "decimal-mark", "", "the `mark` before a CSV's decimals: . reads 1,000 as a thousand, and , reads 1.000 so")
+	cmd.Flags().StringVar(dateOrder, "date-order", "", "the `order` of a CSV's dates, such as 01/02/2026: dmy, mdy or ymd")
+	offer(cmd, "decimal-mark", ".", ",")
+	offer(cmd, "date-order", "dmy", "mdy", "ymd")
 }
 
 // over returns base with the given flags applied.
@@ -58,6 +67,8 @@ func (f *choiceFlags) over(base client.Registration) (client.Registration, error
 		"encoding":         func() { base.Options.Encoding = f.dialect.Encoding },
 		"header-row":       func() { base.Options.HeaderRow = f.dialect.HeaderRow },
 		"no-header":        func() { base.Options.NoHeader = &f.noHeader },
+		"decimal-mark":     func() { base.Options.DecimalMark = f.dialect.DecimalMark },
+		"date-order":       func() { base.Options.DateOrder = f.dialect.DateOrder },
 	} {
 		if f.flags.Changed(name) {
 			apply()
@@ -98,5 +109,7 @@ func spellChoices(r client.Registration) (flags []string) {
 	if r.Options.NoHeader != nil {
 		add(true, "--no-header=%t", *r.Options.NoHeader)
 	}
+	add(r.Options.DecimalMark != "", "--decimal-mark %q", r.Options.DecimalMark)
+	add(r.Options.DateOrder != "", "--date-order %s", r.Options.DateOrder)
 	return flags
 }

@@ -42,6 +42,7 @@ func newInspectCommand() *cobra.Command {
 	flags.StringVar(&f.overrides.Encoding, "encoding", "", "the `name` of the text's encoding, such as shift_jis")
 	flags.IntVar(&f.overrides.HeaderRow, "header-row", 0, "the `line` of a CSV's header, counted from 1")
 	flags.BoolVar(&f.noHeader, "no-header", false, "a CSV's first row is data; --no-header=false says that it is a header")
+	addNotation(cmd, &f.overrides.DecimalMark, &f.overrides.DateOrder)
 	return cmd
 }
 

@@ -26,6 +26,10 @@ type Dialect struct {
 	Encoding  string `json:"encoding,omitempty"`
 	HeaderRow int    `json:"header_row,omitempty"`
 	NoHeader  *bool  `json:"no_header,omitempty"`
+	// DecimalMark is "." or ",", for typed numbers such as 1,000 and 12.500.
+	DecimalMark string `json:"decimal_mark,omitempty"`
+	// DateOrder is dmy, mdy or ymd, for typed dates such as 01/02/2026.
+	DateOrder string `json:"date_order,omitempty"`
 }
 
 // Registration asks for a table over a file. Only the connection is required.

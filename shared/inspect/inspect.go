@@ -61,7 +61,7 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 	}
 	rep = format.declare(rep, typing)
 	// A following table keeps its declarations for a later version that is a CSV again.
-	if rep.Format != report.CSV && len(typing.Declared) > 0 && len(typing.Previous) == 0 {
+	if rep.Format != report.CSV && len(typing.Declared) > 0 && !typing.Follows() {
 		rep.Problems = append(slices.Clone(rep.Problems), refusal.Refusal{
 			Code:    "column_types_need_csv",
 			Cause:   "Column types can be declared only for a CSV; JSON lines and Parquet carry their own.",

@@ -43,7 +43,7 @@ func (f tableForm) HasTypes() bool { return len(f.columnTypes()) > 0 }
 
 // HasDialect reports whether anything was taken away from detection.
 func (f tableForm) HasDialect() bool {
-	return f.Get("delimiter")+f.Get("quote")+f.Get("encoding")+f.Get("header_row")+f.Get("no_header") != ""
+	return f.Get("delimiter")+f.Get("quote")+f.Get("encoding")+f.Get("header_row")+f.Get("no_header")+f.Get("decimal_mark")+f.Get("date_order") != ""
 }
 
 func (f tableForm) request() (req registry.Request, err error) {
@@ -53,6 +53,7 @@ func (f tableForm) request() (req registry.Request, err error) {
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
 		Options:        report.Overrides{Delimiter: f.Get("delimiter"), Quote: f.Get("quote"), Encoding: strings.TrimSpace(f.Get("encoding"))},
 	}}
+	req.Options.DecimalMark, req.Options.DateOrder = f.Get("decimal_mark"), f.Get("date_order")
 	if given := f.Get("no_header"); given != "" {
 		req.Options.NoHeader = new(given == "true")
 	}
@@ -70,6 +71,7 @@ func formOf(t registry.Table) tableForm {
 		"connection": {t.Connection}, "table_name": {tableName(t.QueryTable)}, "on_schema_change": {string(t.OnSchemaChange)},
 		"follow": {strconv.FormatBool(t.Follow)}, "repair": {strconv.FormatBool(t.Repair)}, "typed": {strconv.FormatBool(t.Typed)},
 		"delimiter": {strings.ReplaceAll(t.Options.Delimiter, "\t", "tab")}, "quote": {t.Options.Quote}, "encoding": {t.Options.Encoding},
+		"decimal_mark": {t.Options.DecimalMark}, "date_order": {t.Options.DateOrder},
 	}
 	if t.Options.HeaderRow > 0 {
 		form.Set("header_row", strconv.Itoa(t.Options.HeaderRow))

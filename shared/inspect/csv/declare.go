@@ -18,7 +18,7 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 	}
 	rep.Columns, rep.Notes, rep.Problems = slices.Clone(rep.Columns), slices.Clone(rep.Notes), slices.Clone(rep.Problems)
 	declared, unknown := matchDeclared(typing.Declared, rep.Columns)
-	if len(unknown) > 0 && len(typing.Previous) == 0 {
+	if len(unknown) > 0 && !typing.Follows() {
 		rep.Problems = append(rep.Problems, unknownColumns(unknown, rep.Columns))
 	}
 	previous := map[string]report.Column{}

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,6 +17,8 @@ type overrides struct {
 	charset          *charset
 	headerRow        int64
 	noHeader         *bool
+	// The scan does not depend on these two, which the report carries to Declare.
+	decimalMark, dateOrder string
 	// tabsByName is set for a .tsv file. It is only a default, since such names are often wrong.
 	tabsByName bool
 }
@@ -44,6 +47,13 @@ func parseOverrides(o report.Overrides, fileName string) (overrides, error) {
 	}
 	if given.delimiter != 0 && (given.delimiter == given.quote || (given.quote == 0 && given.delimiter == '"')) {
 		return given, refusal.Invalid("The options delimiter and quote cannot both be %q.", string(given.delimiter))
+	}
+	given.decimalMark, given.dateOrder = o.DecimalMark, o.DateOrder
+	if !slices.Contains([]string{"", ".", ","}, o.DecimalMark) {
+		return given, refusal.Invalid(`The option decimal_mark must be "." or ",", and %.20q is neither.`, o.DecimalMark)
+	}
+	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, o.DateOrder) {
+		return given, refusal.Invalid("The option date_order must be dmy, mdy or ymd, and %.20q is none of them.", o.DateOrder)
 	}
 	if o.Encoding != "" {
 		named, ok := charsetNamed(o.Encoding)

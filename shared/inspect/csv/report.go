@@ -27,6 +27,8 @@ func (p *pass) report(preview []byte) report.Report {
 		Columns: make([]report.Column, s.width), RowCount: s.rows, CellBytes: s.cellBytes,
 		CSVRows: report.CSVRows{Skip: s.skip, Witnesses: s.filterColumns(), Filler: s.filler.count > 0},
 		Notes:   append([]string{}, s.layout.notes...),
+
+		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder,
 	}
 	names := columnNames(s.headings)
 	for i, name := range names {

@@ -13,8 +13,10 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 		return kept
 	}
 	previous := make(map[string]report.Type, len(typing.Previous))
-	for _, old := range typing.Previous {
-		previous[old.Name] = old.Type
+	if typing.Follows() {
+		for _, old := range typing.Previous {
+			previous[old.Name] = old.Type
+		}
 	}
 	rep.Columns = slices.Clone(rep.Columns)
 	for i, column := range rep.Columns {

@@ -6,8 +6,11 @@ import "github.com/tablemount/tablemount/shared/inspect/csv/values"
 // stored with a table, and settles a later version whose own values do not.
 type Notation string
 
-// The notations. A decimal point and a date that starts with its year need none.
+// The notations. A date that starts with its year, or names its month, needs none.
 const (
+	DecimalPoint Notation = "decimal_point"
+	// AssumedPoint is a point that a table has always read as the decimal mark, though nothing proved it.
+	AssumedPoint Notation = "assumed_point"
 	DecimalComma Notation = "decimal_comma"
 	DayFirst     Notation = "day_first"
 	MonthFirst   Notation = "month_first"

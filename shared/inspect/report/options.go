@@ -23,6 +23,9 @@ type Overrides struct {
 	Encoding  string `json:"encoding,omitempty" doc:"The file's encoding, such as shift_jis; anything but UTF-8 needs a repair"`
 	HeaderRow int    `json:"header_row,omitempty" minimum:"0" doc:"The line of the header, counted from 1"`
 	NoHeader  *bool  `json:"no_header,omitempty" doc:"True when the first row is data, false when it is a header"`
+	// An enum tag is split at commas, so it cannot list the marks.
+	DecimalMark string `json:"decimal_mark,omitempty" doc:"The decimal mark of typed numbers: \".\" reads 1,000 as a thousand, and \",\" reads 1.000 as a thousand"`
+	DateOrder   string `json:"date_order,omitempty" enum:"dmy,mdy,ymd" doc:"The order of day, month and year in typed dates such as 01/02/2026"`
 }
 
 // Options say how to read a file.
@@ -45,7 +48,17 @@ type Typing struct {
 	// Previous is what a following table has now. Its types stay while the values
 	// fit, and a file without records keeps its columns.
 	Previous []Column
+	// Settled is what earlier versions settled, by column name. It reads a version whose own values
+	// are ambiguous, wins over the Notation in Previous, and needs no column there.
+	Settled map[string]Notation
+	// Anew says that the caller is choosing again. A CSV column keeps its Previous type only if that is
+	// not VARCHAR and holds the values as it is, other formats keep none, and Declared is checked as
+	// for a new table. A file without records still keeps the Previous columns.
+	Anew bool
 }
+
+// Follows reports whether the choices were made for an earlier version, rather than for this one.
+func (t Typing) Follows() bool { return len(t.Previous) > 0 && !t.Anew }
 
 // Limits bound the work and memory that one file can ask for.
 type Limits struct {

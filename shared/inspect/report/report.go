@@ -47,6 +47,8 @@ type Report struct {
 	Suspect string `json:"-"`
 	// CSVRows says which of a CSV's lines the table leaves out.
 	CSVRows CSVRows `json:"-"`
+	// DecimalMark and DateOrder are the Overrides of those names, which typing a CSV honours.
+	DecimalMark, DateOrder string `json:"-"`
 }
 
 // Column is one column of the table that the file would make.
@@ -68,7 +70,7 @@ type Column struct {
 	// Absent marks a column that a JSON-lines or Parquet version lacks, and its table keeps.
 	Absent bool `json:"-"`
 
-	Notation Notation `json:"notation,omitempty" enum:"decimal_comma,day_first,month_first" doc:"How a typed CSV column writes its values"`
+	Notation Notation `json:"notation,omitempty" enum:"decimal_comma,day_first,month_first,decimal_point,assumed_point" doc:"How a typed CSV column writes its values"`
 	// Spelling is what the view undoes before it casts a CSV column.
 	Spelling Spelling `json:"-"`
 	// Evidence is what Options.Profile gathered about a CSV column.
