@@ -31,7 +31,7 @@ linters:
           files:
             - "${base-path}/shared/**"
             - "!${base-path}/shared/{client,inspect,lake,objectstore,postgres,queue,secrets,trino}/**"
-            - "!${base-path}/shared/{audit,auth,doctor,export,files,managed,operations,registry}/**"
+            - "!${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,managed,operations,registry}/**"
             - "!${base-path}/shared/{api,mcp,portal,restcatalog,apigateway,app,server,trigger}/**"
             - "!$test"
           deny:
@@ -86,7 +86,7 @@ linters:
           ]
         rules:
           list-mode: lax
-          files: ["${base-path}/shared/{audit,auth,doctor,export,files,managed,operations,registry}/**", "!$test"]
+          files: ["${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,managed,operations,registry}/**", "!$test"]
           deny: [*upward]
           allow: [
             *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *version, *inspect, *objectstore, *postgres,
@@ -99,6 +99,7 @@ linters:
             &doctor github.com/tablemount/tablemount/shared/doctor,
             &export github.com/tablemount/tablemount/shared/export,
             &files github.com/tablemount/tablemount/shared/files,
+            &admission github.com/tablemount/tablemount/shared/internal/admission,
             &managed github.com/tablemount/tablemount/shared/managed,
             &operations github.com/tablemount/tablemount/shared/operations,
             &registry github.com/tablemount/tablemount/shared/registry,

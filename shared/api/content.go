@@ -91,7 +91,7 @@ type restoreInput struct {
 func (a *API) contentRoutes(c collection) {
 	rawRoute(a, c.endpoint(http.MethodGet, "/{id}/content", "read", "Download a version", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *readInput) (*huma.StreamResponse, error) {
-			download, err := a.registry.Content(ctx, caller, c.ref(in.FileID), in.Version)
+			download, err := a.registry.Contents().Content(ctx, caller, c.ref(in.FileID), in.Version)
 			return &huma.StreamResponse{Body: func(out huma.Context) { a.send(out, download) }}, err
 		}, givesBytes)
 	slowRoute(a, c.endpoint(http.MethodPut, "/{id}/content", "write", "Write a new version, and move the tables that follow", http.StatusOK),
@@ -113,7 +113,7 @@ func (a *API) contentRoutes(c collection) {
 			if err := in.check(a.registry.Files); err != nil {
 				return files.Description{}, err
 			}
-			return a.registry.CreateFile(ctx, caller, c.kind, in.Name, in.content)
+			return a.registry.Contents().CreateFile(ctx, caller, c.kind, in.Name, in.content)
 		}, takesBytes)
 }
 

@@ -49,7 +49,7 @@ func (a *API) fileRoutes(c collection) {
 		})
 	rawRoute(a, c.endpoint(http.MethodDelete, "/{id}", "delete", "Delete a file and drop every table over it", http.StatusNoContent),
 		func(ctx context.Context, caller auth.Caller, in *FileID) (*struct{}, error) {
-			return nil, a.registry.DeleteFile(ctx, caller, c.ref(*in))
+			return nil, a.registry.Contents().DeleteFile(ctx, caller, c.ref(*in))
 		})
 	route(a, c.endpoint(http.MethodGet, "/{id}/versions", "versions", "List a file's versions", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *versionsInput) (files.VersionListing, error) {
@@ -58,7 +58,7 @@ func (a *API) fileRoutes(c collection) {
 	if c.kind == record.Object {
 		route(a, c.endpoint(http.MethodPost, "", "create", "Use a key or a drop folder that is already in S3", http.StatusCreated),
 			func(ctx context.Context, caller auth.Caller, in *struct{ Body files.Location }) (files.Description, error) {
-				return a.registry.AddObject(ctx, caller, in.Body)
+				return a.registry.Contents().AddObject(ctx, caller, in.Body)
 			})
 	}
 }

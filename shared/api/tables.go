@@ -72,7 +72,7 @@ func (a *API) tableRoutes() {
 	const tag = "tables"
 	route(a, endpoint{http.MethodGet, "table-connections", "table-connections", "List the connections on which you can register", tag, http.StatusOK},
 		func(_ context.Context, caller auth.Caller, _ *struct{}) (tableConnections, error) {
-			return tableConnections{a.registry.TableConnections(caller)}, nil
+			return tableConnections{a.registry.Grants().TableConnections(caller)}, nil
 		})
 	route(a, endpoint{http.MethodGet, "tables", "table-list", "List the tables on your connections, newest first", tag, http.StatusOK},
 		func(ctx context.Context, caller auth.Caller, in *listTablesInput) (registry.TableListing, error) {
@@ -88,6 +88,6 @@ func (a *API) tableRoutes() {
 		})
 	route(a, endpoint{http.MethodPost, "query", "query", "Run SQL as a connection's read-only identity", tag, http.StatusOK},
 		func(ctx context.Context, caller auth.Caller, in *struct{ Body registry.QueryRequest }) (trino.Result, error) {
-			return a.registry.Query(ctx, caller, in.Body)
+			return a.registry.Queries().Run(ctx, caller, in.Body)
 		})
 }

@@ -4,14 +4,10 @@ package audit
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
-	"github.com/tablemount/tablemount/shared/invocation"
-	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
-	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // Trail writes and reads audit events.
@@ -20,25 +16,9 @@ type Trail struct {
 	Log *slog.Logger
 }
 
-// Record writes an event with its outcome, even when ctx has ended. An event that the
-// database will not take goes to the log whole, because the change has happened either way.
+// Record writes the event of an attempt that commits nothing with it.
 func (t Trail) Record(ctx context.Context, event record.AuditEvent, outcome error) {
-	event.ID, event.At, event.RequestID, event.Success = record.NewID(), time.Now().UTC(), logging.RequestID(ctx), outcome == nil
-	level := slog.LevelInfo
-	if outcome != nil {
-		event.Error = outcome.Error()
-		if refusal.In(outcome) == nil {
-			level = slog.LevelError
-		}
-	}
-	t.Log.Log(ctx, level, string(event.Action), "actor", event.Actor, "file", event.File, "version", event.Version,
-		"table", event.Table, "success", event.Success, "error", event.Error)
-
-	ctx, cancel := invocation.Afterwards(ctx, time.Second)
-	defer cancel()
-	if err := t.DB.AddAuditEvent(ctx, event); err != nil {
-		t.Log.ErrorContext(ctx, "audit event not stored", "event", event, "error", err)
-	}
+	t.Begin(event).End(ctx, outcome)
 }
 
 // Filter narrows the trail.

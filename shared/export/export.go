@@ -25,7 +25,7 @@ type Job struct {
 
 // Prepare makes every check that needs no query, and reserves the asset.
 func Prepare(ctx context.Context, reg *registry.Registry, caller auth.Caller, req Request) (job Job, err error) {
-	if _, err = reg.Reader(caller, req.Connection); err != nil {
+	if _, err = reg.Grants().Reader(caller, req.Connection); err != nil {
 		return job, err
 	}
 	if job.Request, err = req.settled(); err != nil {
@@ -45,7 +45,7 @@ func Prepare(ctx context.Context, reg *registry.Registry, caller auth.Caller, re
 func (j Job) Run(ctx context.Context, reg *registry.Registry, caller auth.Caller) (Result, error) {
 	result, err := j.save(ctx, reg, caller)
 	if refusal.In(err) != nil {
-		reg.Abandon(ctx, j.Asset)
+		reg.Contents().Abandon(ctx, j.Asset)
 	}
 	if err != nil || j.Request.Register == nil {
 		return result, err
@@ -94,7 +94,7 @@ func (j Job) savedBefore(ctx context.Context, reg *registry.Registry) (*record.E
 }
 
 func (j Job) write(ctx context.Context, reg *registry.Registry, caller auth.Caller) (*record.Export, error) {
-	reader, err := reg.Reader(caller, j.Request.Connection)
+	reader, err := reg.Grants().Reader(caller, j.Request.Connection)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (j Job) write(ctx context.Context, reg *registry.Registry, caller auth.Call
 		}, err)
 		return nil, err
 	}
-	_, err = reg.Arrive(ctx, caller, j.Asset)
+	_, err = reg.Contents().Arrive(ctx, caller, j.Asset)
 	return &facts, err
 }
 

@@ -59,7 +59,7 @@ func (s *session) apply(ctx context.Context, change record.Change, prepare func(
 		tidying, cancel := registry.AfterFailure(ctx)
 		defer cancel()
 		if left := s.settle(tidying, s.table.ID); left != nil {
-			s.Registry.Log.WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
+			s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
 		}
 		ctx = tidying
 	}
@@ -155,7 +155,7 @@ func (s *session) finish(ctx context.Context, change record.Change) error {
 		return err
 	}
 	if err := s.stamp(ctx); err != nil {
-		s.Registry.Log.WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", err)
+		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", err)
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type CreateRequest struct {
 	Reference      string           `json:"reference,omitempty" doc:"The file to infer the columns from, and to load"`
 	Columns        []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to the inference or, without a file, the columns"`
 	Options        report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
+	Accepted int `json:"-"`
 }
 
 // MayCreate runs the checks of Create that need neither the file's content nor the engine.
@@ -54,7 +56,7 @@ func (t *Tables) Create(ctx context.Context, caller auth.Caller, id string, req 
 	}
 	var from resolved
 	if err == nil && req.Reference != "" {
-		from = t.resolve(ctx, caller, req.Reference)
+		from = t.resolve(ctx, caller, req.Reference, req.Accepted)
 	}
 	event := record.AuditEvent{Action: record.ActionManagedCreate, Actor: caller.Address, File: req.Reference}
 	err = t.audited(ctx, event, table, err, func(ctx context.Context, s *session) error {

@@ -64,7 +64,7 @@ func (t *Tables) outcomeWhileBusy(ctx context.Context, tableID, key string, busy
 }
 
 func (s *session) prepareProposal(ctx context.Context, change *record.Change, caller auth.Caller, proposal lake.Proposal) (commit, error) {
-	cfg := s.Registry.Config
+	cfg := s.config()
 	terms := lake.Terms{OnRemoval: mayRemove(caller, s.table), MostFiles: cfg.Managed.Engines.MostCommitFiles(), Limits: cfg.Limits.Limits}
 	for _, c := range s.table.Columns {
 		if required(s.table, c) {

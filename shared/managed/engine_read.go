@@ -96,7 +96,7 @@ func (t *Tables) OpenForEngine(ctx context.Context, engine auth.Engine, id Ident
 	if err != nil {
 		return Opened{}, err
 	}
-	opened := Opened{Endpoint: t.Lake.Store.Endpoint(), Region: t.Lake.Store.Region(), PathStyle: t.Registry.Config.Storage.PathStyle}
+	opened := Opened{Endpoint: t.Lake.Store.Endpoint(), Region: t.Lake.Store.Region(), PathStyle: t.config().Storage.PathStyle}
 	if opened.Table, err = t.Lake.Load(ctx, table.Name); err != nil || !wantsCredentials || t.Lake.Lender == nil {
 		return opened, err
 	}

@@ -75,7 +75,7 @@ func (s *session) prepareRollback(ctx context.Context, change *record.Change, ta
 	snapshot := then.Entry.Snapshot
 	kept, err := s.engine.HasSnapshot(ctx, s.data(), snapshot)
 	if err == nil && !kept {
-		err = refusal.New(refusal.Conflict, "snapshot_expired", fmt.Sprintf("That snapshot has expired; they are kept for %s.", s.Registry.Config.Managed.Retention()),
+		err = refusal.New(refusal.Conflict, "snapshot_expired", fmt.Sprintf("That snapshot has expired; they are kept for %s.", s.config().Managed.Retention()),
 			"Choose a later entry, or replace the rows from a file.")
 	}
 	var names []string

@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
+	"github.com/tablemount/tablemount/shared/audit"
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/config"
+	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/lake"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -18,40 +21,74 @@ import (
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// Tables is every managed table. It shares the registry's files, connections and audit trail.
+// Tables is every managed table.
 type Tables struct {
+	// Registry supplies the parts of a Tables that New did not make.
+	//
+	// Deprecated: use New.
 	Registry *registry.Registry
 	// Lake is nil unless external engines are served.
 	Lake *lake.Catalog
+
+	parts *Parts
 }
 
-func (t *Tables) db() *postgres.DB { return t.Registry.DB }
+// Parts are what managed tables share with registered ones.
+type Parts struct {
+	Files       *files.Files
+	Contents    registry.Contents
+	Grants      registry.Grants
+	Connections registry.Connections
+	Audit       audit.Trail
+	Log         *slog.Logger
+}
+
+// PartsOf returns those that a registry was built from.
+func PartsOf(r *registry.Registry) Parts {
+	return Parts{Files: r.Files, Contents: r.Contents(), Grants: r.Grants(), Connections: r.Connections, Audit: r.Audit, Log: r.Log}
+}
+
+// New returns the managed tables.
+func New(parts Parts) *Tables { return &Tables{parts: &parts} }
+
+func (t *Tables) uses() Parts {
+	if t.parts == nil {
+		return PartsOf(t.Registry)
+	}
+	return *t.parts
+}
+
+func (t *Tables) files() *files.Files    { return t.uses().Files }
+func (t *Tables) config() *config.Config { return t.files().Config }
+func (t *Tables) db() *postgres.DB       { return t.files().DB }
+func (t *Tables) trail() audit.Trail     { return t.uses().Audit }
+func (t *Tables) log() *slog.Logger      { return t.uses().Log }
 
 func (t *Tables) connection() *registry.Connection {
-	return t.Registry.Connections[t.Registry.Config.Managed.Connection]
+	return t.uses().Connections[t.config().Managed.Connection]
 }
 
 func (t *Tables) view(name string) trino.Name {
-	return trino.Name{Catalog: t.connection().Catalog, Schema: t.Registry.Config.Managed.Schema, Table: name}
+	return trino.Name{Catalog: t.connection().Catalog, Schema: t.config().Managed.Schema, Table: name}
 }
 
 func (t *Tables) iceberg(name string) trino.Name {
-	return trino.Name{Catalog: t.Registry.Config.Managed.Catalog, Schema: t.Registry.Config.Managed.Schema, Table: name}
+	return trino.Name{Catalog: t.config().Managed.Catalog, Schema: t.config().Managed.Schema, Table: name}
 }
 
 // RequireMember refuses a caller whose persona is not granted the managed tables' connection.
 func (t *Tables) RequireMember(caller auth.Caller) error {
-	if t.Registry.Config.Managed == nil {
+	if t.config().Managed == nil {
 		return refusal.New(refusal.Conflict, "managed_tables_off", "This installation has no managed tables.",
 			"Ask an operator to add the managed section to its configuration.")
 	}
-	_, err := t.Registry.Granted(caller, t.Registry.Config.Managed.Connection)
+	_, err := t.uses().Grants.Granted(caller, t.config().Managed.Connection)
 	return err
 }
 
 // takeChanges reports whether there are managed tables, on a connection that is not read-only.
 func (t *Tables) takeChanges() bool {
-	return t.Registry.Config.Managed != nil && t.connection().HoldsTables()
+	return t.config().Managed != nil && t.connection().HoldsTables()
 }
 
 func (t *Tables) requireWritable() error {
@@ -88,7 +125,7 @@ func isMasked(clearance config.Level) bool { return !config.Level("public").Clea
 // sees reports whether the caller's queries get a column unmasked. Whatever else shows values asks this too.
 func (t *Tables) sees(caller auth.Caller, clearance config.Level) bool {
 	return !isMasked(clearance) ||
-		slices.Contains(t.Registry.Config.ClearedUsers(clearance), t.connection().ReaderFor(caller.Persona).User)
+		slices.Contains(t.config().ClearedUsers(clearance), t.connection().ReaderFor(caller.Persona).User)
 }
 
 func required(table record.ManagedTable, c record.ManagedColumn) bool {

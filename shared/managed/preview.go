@@ -2,7 +2,6 @@ package managed
 
 import (
 	"context"
-	"strings"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -14,6 +13,8 @@ type PreviewRequest struct {
 	Reference string           `json:"reference"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to try"`
 	Options   report.Overrides `json:"options,omitzero"`
+	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
+	Accepted int `json:"-"`
 }
 
 // Preview is what was inferred from every row of a file.
@@ -35,24 +36,21 @@ func (t *Tables) Preview(ctx context.Context, caller auth.Caller, req PreviewReq
 	if err := t.RequireMember(caller); err != nil {
 		return Preview{}, err
 	}
-	src, err := t.inspect(ctx, t.resolve(ctx, caller, req.Reference), req.Options)
-	if err != nil {
-		return Preview{}, err
+	l := &load{from: t.resolve(ctx, caller, req.Reference, req.Accepted), reading: record.Reading{Options: req.Options}, choices: req.Columns}
+	if l.from.err != nil {
+		return Preview{}, l.from.err
 	}
-	e, err := evolve(nil, src.report, req.Columns, false)
+	candidate, err := t.pipeline().Examine(ctx, l.submission(nil, record.File{}))
 	if err != nil {
-		return Preview{}, err
+		return Preview{}, l.missing(err)
 	}
-	preview := Preview{Format: e.typed.Format, RowCount: e.typed.RowCount, Notes: e.typed.Notes}
-	breaks := strings.NewReplacer(src.options.BreakMark+"n", "\n", src.options.BreakMark+"r", "\r")
-	for i, described := range t.describe(caller, record.ManagedTable{Columns: e.columns}).Columns {
-		column, found := PreviewColumn{Column: described, Samples: []string{}}, e.typed.Columns[i]
-		column.Nullable = column.Nullable && hasGaps(found, e.typed.RowCount)
-		for _, sample := range found.Samples {
-			if !column.Masked {
-				whole, _, _ := strings.Cut(breaks.Replace(sample), markStart) // a long one may be clipped inside a mark
-				column.Samples = append(column.Samples, whole)
-			}
+	rep := candidate.Report
+	preview := Preview{Format: rep.Format, RowCount: rep.RowCount, Notes: rep.Notes}
+	for i, described := range t.describe(caller, record.ManagedTable{Columns: l.evolution.columns}).Columns {
+		column := PreviewColumn{Column: described, Samples: []string{}}
+		column.Nullable = column.Nullable && hasGaps(rep.Columns[i], rep.RowCount)
+		if !column.Masked {
+			column.Samples = candidate.Samples(i)
 		}
 		preview.Columns = append(preview.Columns, column)
 	}

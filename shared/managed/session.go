@@ -26,7 +26,7 @@ func (t *Tables) withTable(ctx context.Context, id string, patience time.Duratio
 	if err := t.requireWritable(); err != nil {
 		return err
 	}
-	request := postgres.LockRequest{Name: "managed:" + id, Lease: t.Registry.Config.Timing.LockLease, Patience: patience}
+	request := postgres.LockRequest{Name: "managed:" + id, Lease: t.config().Timing.LockLease, Patience: patience}
 	return t.db().WithLock(ctx, request, func(ctx context.Context, lock *postgres.Lock) error {
 		s := &session{Tables: t, lock: lock, engine: t.connection().RegistrarClient()}
 		if err := s.settle(ctx, id); err != nil {
@@ -56,13 +56,13 @@ func (t *Tables) auditedWithin(ctx context.Context, patience time.Duration, even
 			return work(ctx, s)
 		})
 	}
-	t.Registry.Audit.Record(ctx, event, err)
+	t.trail().Record(ctx, event, err)
 	return err
 }
 
 // auditUnasked records a change that no caller is waiting for.
 func (s *session) auditUnasked(ctx context.Context, entry record.ChangeEntry, how string, outcome error) {
-	s.Registry.Audit.Record(ctx, record.AuditEvent{
+	s.trail().Record(ctx, record.AuditEvent{
 		Action: record.ActionManagedWrite, Actor: entry.Author, File: entry.File, Version: entry.Version, Detail: string(entry.Mode) + ", " + how,
 		Connection: s.connection().Name, Table: s.view(s.table.Name).String(), RegistrationID: s.table.ID, Statements: s.statements,
 	}, outcome)

@@ -28,7 +28,7 @@ func (t *Tables) snippets(issued IssuedToken, table string) (all []Snippet) {
 		PathStyle, Lends                               bool
 	}{
 		issued.CatalogURI, issued.Token, t.Lake.Namespace, table, t.Lake.Store.Endpoint(), t.Lake.Store.Region(),
-		t.Registry.Config.Storage.PathStyle, t.Lake.Lender != nil,
+		t.config().Storage.PathStyle, t.Lake.Lender != nil,
 	}
 	for _, snippet := range engines {
 		var text strings.Builder

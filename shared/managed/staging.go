@@ -1,53 +1,51 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"slices"
 
 	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// No file holds a line break's mark: it is random, after a character that Unicode keeps out of text.
-const markStart = "\uFDD0"
-
-// source is an inspected version of a file.
-type source struct {
-	objectstore.Source
-	options report.Options
-	report  report.Report
-	// defective means that the engine cannot read it as it is, and can read a corrected copy.
-	defective bool
+// load is a version on its way into a table.
+type load struct {
+	from    resolved
+	reading record.Reading
+	choices []ColumnChoice
+	widen   bool
+	// evolution is set once the version has been examined.
+	evolution *evolution
 }
 
-// inspect reads a version, and refuses it unless a repair could mend every problem.
-func (t *Tables) inspect(ctx context.Context, from resolved, overrides report.Overrides) (src source, err error) {
-	if from.err != nil {
-		return src, from.err
-	}
-	file, v := from.file, from.version
-	if v.Provenance.Transcoded {
-		overrides.Encoding = ""
-	}
-	src.options = report.Options{Overrides: overrides, Profile: true, BreakMark: markStart + record.NewID()[:10], Limits: t.Registry.Config.Limits.Limits}
-	if src.Source, err = t.Registry.Files.Source(ctx, file, v); err == nil {
-		src.report, err = inspect.Inspect(ctx, src.Source, src.options)
-	}
+// submission offers the version to a table with those columns.
+func (l *load) submission(existing []record.ManagedColumn, scratch record.File) admission.Submission {
+	return admission.Submission{File: l.from.file, Version: l.from.version, Reading: l.reading, Load: &admission.Load{
+		Scratch: scratch,
+		Typing: func(inspected report.Report) (_ report.Typing, err error) {
+			if l.evolution, err = evolve(existing, inspected, l.choices, l.widen); err != nil {
+				return report.Typing{}, err
+			}
+			return l.evolution.typing, nil
+		},
+	}}
+}
+
+// missing turns an object that has changed since it was resolved into the refusal of its version.
+func (l *load) missing(err error) error {
 	if errors.Is(err, objectstore.ErrChanged) {
-		return src, files.Missing(v)
+		return files.Missing(l.from.version)
 	}
-	problems := len(src.report.Problems)
-	src.report.Problems = slices.DeleteFunc(src.report.Problems, func(p refusal.Refusal) bool { return p.Repairable })
-	src.defective = len(src.report.Problems) < problems
-	return src, refusal.At(refusal.StageReadFile, err)
+	return err
 }
+
+func (t *Tables) pipeline() *admission.Pipeline { return admission.New(t.files(), t.log()) }
 
 // stagingPrefix starts the name of each of this installation's staging tables.
 func (t *Tables) stagingPrefix(ctx context.Context) (string, error) {
@@ -64,54 +62,21 @@ func copyOwner(change record.Change) record.File {
 	return record.File{Kind: record.Object, ID: change.ID}
 }
 
-// stage puts a private external table over the source, verified like a registration, and returns its typed rows.
-func (s *session) stage(ctx context.Context, change record.Change, src source, typing report.Typing) (rows trino.Rows, err error) {
-	// Somebody else's key could be overwritten between the checks and the load.
-	if src.defective || src.Object.Bucket != s.Registry.Config.Storage.Bucket {
-		if src, err = s.copy(ctx, change, src); err != nil {
-			return "", err
-		}
-	}
-	rep := inspect.Declare(src.report, typing)
-	if refused := rep.Refusal(); refused != nil {
-		return "", refused
-	}
+// stage admits a version behind a private external table, and returns its typed rows.
+func (s *session) stage(ctx context.Context, change record.Change, l *load) (admission.Candidate, trino.Rows, error) {
 	prefix, err := s.stagingPrefix(ctx)
-	if err != nil {
-		return "", err
+	if err = cmp.Or(l.from.err, err); err != nil {
+		return admission.Candidate{}, "", err
 	}
 	table := s.inBackingSchema(prefix + change.ID)
-	plan := trino.NewPlan(&rep, src.Object.URI(), table)
-	if err := s.create(ctx, refusal.StageCreateTable, table, plan.CreateTable); err != nil {
-		return "", err
-	}
-	if rows = trino.Rows(plan.Select); src.defective && rep.Format == report.CSV {
-		rows = rows.WithLineBreaks(rep.Columns, src.options.BreakMark)
-	}
-	return rows, refusal.At(refusal.StageVerify, s.engine.Verify(ctx, plan))
-}
-
-// copy streams the source into our bucket, corrected if it is defective. The source is not touched.
-func (s *session) copy(ctx context.Context, change record.Change, src source) (source, error) {
-	copied := src
-	var err error
-	copied.Source, err = s.Registry.Files.PutScratch(ctx, copyOwner(change), src.Source, func(w io.Writer) error {
-		if src.defective {
-			_, err := inspect.Repair(ctx, w, src.Source, src.options)
-			return err
-		}
-		body, err := src.Open(ctx, 0, src.Size())
-		if err == nil {
-			defer body.Close()
-			_, err = io.Copy(w, body)
-		}
-		return err
+	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(s.table.Columns, copyOwner(change)), admission.Stage{
+		Engine: s.engine, Table: table,
+		Judge: func(admission.Candidate) error { return s.admit(l.evolution.columns) },
+		Create: func(ctx context.Context, _ admission.Candidate, plan trino.Plan) error {
+			return s.create(ctx, refusal.StageCreateTable, table, plan.CreateTable)
+		},
 	})
-	if err == nil && src.defective {
-		copied.options.Overrides.Encoding = ""
-		copied.report, err = inspect.Inspect(ctx, copied.Source, copied.options)
-	}
-	return copied, refusal.At(refusal.StageReadFile, err)
+	return candidate, rows, l.missing(err)
 }
 
 func (s *session) unstage(ctx context.Context, change record.Change) error {
@@ -136,5 +101,5 @@ func (s *session) deleteStagingCopy(ctx context.Context, change record.Change) e
 	if change.Entry.File == "" {
 		return nil
 	}
-	return s.Registry.Files.Erase(ctx, copyOwner(change))
+	return s.files().Erase(ctx, copyOwner(change))
 }

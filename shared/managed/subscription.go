@@ -35,7 +35,7 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 	if err != nil {
 		return err
 	}
-	file, err := s.Registry.Files.ResolveReadable(ctx, caller, ref)
+	file, err := s.files().ResolveReadable(ctx, caller, ref)
 	if err != nil {
 		return err
 	}

@@ -35,11 +35,11 @@ type IssuedToken struct {
 // IssueToken lets an external engine use the tables with those ids or names, with the caller's rights. A life of 0 is the usual one.
 func (t *Tables) IssueToken(ctx context.Context, caller auth.Caller, wanted []string, life time.Duration) (issued IssuedToken, err error) {
 	event := record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: "issue"}
-	defer func() { t.Registry.Audit.Record(ctx, event, err) }()
+	defer func() { t.trail().Record(ctx, event, err) }()
 	if err := cmp.Or(t.RequireMember(caller), t.RequireEngines()); err != nil {
 		return issued, err
 	}
-	longest := t.Registry.Config.Managed.Engines.LongestToken()
+	longest := t.config().Managed.Engines.LongestToken()
 	if life = cmp.Or(life, min(usualTokenLife, longest)); life < time.Second || life > longest {
 		return issued, refusal.Invalid("The ttl must be from 1s to %s, which is the max_token_ttl limit.", longest)
 	}
@@ -96,7 +96,7 @@ func (t *Tables) RevokeToken(ctx context.Context, caller auth.Caller, id string)
 	if errors.Is(err, postgres.ErrNotFound) {
 		err = refusal.New(refusal.NotFound, "engine_token_not_found", "You have no engine token with that id.", "List your tokens.")
 	}
-	t.Registry.Audit.Record(ctx, record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: fmt.Sprintf("revoke %.16q", id)}, err)
+	t.trail().Record(ctx, record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: fmt.Sprintf("revoke %.16q", id)}, err)
 	return err
 }
 

@@ -34,7 +34,7 @@ func (t *Tables) Upkeep(ctx context.Context) error {
 		return err
 	}
 	conn := t.connection()
-	inventory, err := conn.RegistrarClient().Inventory(ctx, conn.Catalog, t.Registry.Config.Managed.Schema, conn.BackingSchema, prefix)
+	inventory, err := conn.RegistrarClient().Inventory(ctx, conn.Catalog, t.config().Managed.Schema, conn.BackingSchema, prefix)
 	if err != nil {
 		return refusal.At(refusal.StageCatalog, err)
 	}
@@ -52,7 +52,7 @@ func (t *Tables) Upkeep(ctx context.Context) error {
 		unsettled := slices.ContainsFunc(underWay, func(c record.Change) bool { return c.TableID == table.ID })
 		viewLost := len(table.Columns) > 0 && !inventory.Views[table.Name].Exists
 		if unsettled || viewLost || isUntidy(table) || t.needsStamp(table) || (len(table.Columns) > 0 && table.ViewBody != t.viewBody(table)) {
-			lease := t.Registry.Config.Timing.LockLease
+			lease := t.config().Timing.LockLease
 			failure := t.withTable(ctx, table.ID, lease+lease/4, func(ctx context.Context, s *session) error {
 				return errors.Join(s.upkeep(ctx, viewLost), s.stamp(ctx))
 			})
@@ -83,7 +83,7 @@ func (s *session) upkeep(ctx context.Context, viewLost bool) error {
 			return err
 		}
 	}
-	if err := s.engine.Expire(ctx, s.data(), s.Registry.Config.Managed.Retention()); err != nil {
+	if err := s.engine.Expire(ctx, s.data(), s.config().Managed.Retention()); err != nil {
 		return refusal.At(refusal.StageLoad, err)
 	}
 	s.table.Untidy, s.table.TidiedAt = 0, time.Now()

@@ -19,7 +19,7 @@ func (t *Tables) viewBody(table record.ManagedTable) string {
 	for i, c := range table.Columns {
 		columns[i] = trino.ViewColumn{Name: c.Name, Type: c.Type, Masked: isMasked(c.Clearance)}
 		if columns[i].Masked {
-			columns[i].Cleared = t.Registry.Config.ClearedUsers(c.Clearance)
+			columns[i].Cleared = t.config().ClearedUsers(c.Clearance)
 		}
 	}
 	return trino.ManagedView(t.iceberg(table.Name), columns, marker(table.ID))

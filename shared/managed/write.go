@@ -11,6 +11,7 @@ import (
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -24,6 +25,8 @@ type WriteRequest struct {
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Choices for new columns, and wider types for existing ones"`
 	Options   report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
 	Where     []Condition      `json:"where,omitempty" doc:"For delete: the rows that meet every condition"`
+	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
+	Accepted int `json:"-"`
 }
 
 // Entry is one change in a table's history.
@@ -73,7 +76,7 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 	table, denied := t.MayWrite(ctx, caller, id, req)
 	var from resolved
 	if denied == nil && req.Mode != record.Delete {
-		from = t.resolve(ctx, caller, req.Reference)
+		from = t.resolve(ctx, caller, req.Reference, req.Accepted)
 	}
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, File: req.Reference, Detail: string(req.Mode)}
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
@@ -101,12 +104,12 @@ type resolved struct {
 	err     error
 }
 
-// resolve finds the current version of one of the caller's files. Call it before taking a
+// resolve finds a version of one of the caller's files. Call it before taking a
 // table's lock: catching up with S3 may load that version into the table by subscription.
-func (t *Tables) resolve(ctx context.Context, caller auth.Caller, reference string) (o resolved) {
+func (t *Tables) resolve(ctx context.Context, caller auth.Caller, reference string, number int) (o resolved) {
 	ref, err := files.ParseRef(reference)
 	if o.err = err; err == nil {
-		o.file, o.version, o.err = t.Registry.Head(ctx, caller, ref)
+		o.file, o.version, o.err = t.uses().Contents.Version(ctx, caller, ref, number)
 	}
 	return o
 }
@@ -114,25 +117,16 @@ func (t *Tables) resolve(ctx context.Context, caller auth.Caller, reference stri
 // prepareLoad inspects, stages and checks a file, and returns the one statement that loads it.
 func (s *session) prepareLoad(ctx context.Context, change *record.Change, from resolved, req WriteRequest) (commit, error) {
 	if req.Mode == record.Upsert && len(s.table.PrimaryKey) == 0 {
-		return commit{}, refusal.New(refusal.BadFile, "no_primary_key", fmt.Sprintf("%s has no primary key to match rows by.", s.table.Name),
+		return commit{}, refusal.New(refusal.BadFile, admission.CodeNoKey, fmt.Sprintf("%s has no primary key to match rows by.", s.table.Name),
 			"Give it one, or append.")
 	}
-	src, err := s.inspect(ctx, from, req.Options)
+	l := &load{from: from, reading: record.Reading{Options: req.Options}, choices: req.Columns, widen: req.Widen}
+	_, staged, err := s.stage(ctx, *change, l)
 	if err != nil {
 		return commit{}, err
 	}
-	e, err := evolve(s.table.Columns, src.report, req.Columns, req.Widen)
-	if err == nil {
-		err = s.admit(e.columns)
-	}
-	if err != nil {
-		return commit{}, err
-	}
-	staged, err := s.stage(ctx, *change, src, e.typing)
-	if err == nil {
-		err = s.fit(ctx, e, staged)
-	}
-	if err != nil {
+	e := l.evolution
+	if err := s.fit(ctx, e, staged); err != nil {
 		return commit{}, err
 	}
 	values := allOf(len(e.columns), e.incoming)

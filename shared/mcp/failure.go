@@ -85,7 +85,7 @@ func (t *tools) nextStep(caller auth.Caller, p *refusal.Problem) string {
 
 func (t *tools) connectionsSentence(caller auth.Caller) string {
 	var names []string
-	for _, c := range t.registry.QueryConnections(caller) {
+	for _, c := range t.registry.Grants().QueryConnections(caller) {
 		if c.CanRegister {
 			names = append(names, c.Name)
 		} else {

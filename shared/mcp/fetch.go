@@ -88,7 +88,7 @@ func (t *tools) readText(ctx context.Context, caller auth.Caller, ref files.Ref,
 	if in.MaxBytes > 0 {
 		length = min(in.MaxBytes, mostTextBytes)
 	}
-	start, more, err := t.registry.Peek(ctx, caller, ref, in.Version, length)
+	start, more, err := t.registry.Contents().Peek(ctx, caller, ref, in.Version, length)
 	if refused := refusal.In(err); refused != nil && in.Version == files.Current {
 		return refused.Error(), nil
 	}

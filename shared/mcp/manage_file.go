@@ -78,7 +78,7 @@ func (t *tools) manageResource(ctx context.Context, caller auth.Caller, in resou
 	if in.fileInput != (fileInput{Action: "create"}) {
 		return nil, refusal.Invalid("uri and match go with action=create, and with no other argument.")
 	}
-	described, err := t.registry.AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match})
+	described, err := t.registry.Contents().AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match})
 	return createdOf(described), err
 }
 
@@ -88,7 +88,7 @@ func (t *tools) manageFile(ctx context.Context, caller auth.Caller, kind record.
 		if err != nil {
 			return nil, err
 		}
-		described, err := t.registry.CreateFile(ctx, caller, kind, in.Name, content)
+		described, err := t.registry.Contents().CreateFile(ctx, caller, kind, in.Name, content)
 		return createdOf(described), err
 	}
 	ref, err := in.ref(kind)
@@ -174,5 +174,5 @@ func (t *tools) deleteFile(ctx context.Context, caller auth.Caller, ref files.Re
 		}
 		message = say(message.Message, "Its tables go with it: "+names+".")
 	}
-	return message, t.registry.DeleteFile(ctx, caller, ref)
+	return message, t.registry.Contents().DeleteFile(ctx, caller, ref)
 }

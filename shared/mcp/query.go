@@ -40,7 +40,7 @@ Rows are capped, so check "truncated". Decimals, dates and times are strings. Fo
 }
 
 func (t *tools) query(ctx context.Context, caller auth.Caller, in queryInput) (answer, error) {
-	result, err := t.registry.Query(ctx, caller, registry.QueryRequest{Connection: in.Connection, SQL: in.SQL, MaxRows: cmp.Or(in.MaxRows, usualRows)})
+	result, err := t.registry.Queries().Run(ctx, caller, registry.QueryRequest{Connection: in.Connection, SQL: in.SQL, MaxRows: cmp.Or(in.MaxRows, usualRows)})
 	room := mostRowBytes
 	for i, row := range result.Rows {
 		for _, value := range row {
@@ -96,7 +96,7 @@ func (t *tools) addConnections(s *sdk.Server) {
 	add(s, t, tool[struct{}]{
 		name: "list_connections", title: "List connections", readOnly: true, answers: []answer{connections{}},
 		run: func(_ context.Context, caller auth.Caller, _ struct{}) (answer, error) {
-			return connections{say(t.connectionsSentence(caller)), t.registry.QueryConnections(caller)}, nil
+			return connections{say(t.connectionsSentence(caller)), t.registry.Grants().QueryConnections(caller)}, nil
 		},
 		description: `List the Trino connections that you may query, and which of them can hold a registered table. Use it when you need a connection's name and have none.`,
 	})

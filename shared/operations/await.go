@@ -2,7 +2,6 @@ package operations
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
@@ -41,29 +40,4 @@ type Product struct {
 	ManagedPreview *managed.Preview
 	ManagedChange  *managed.Entry
 	Profile        *record.Profile
-}
-
-// ProductOf decodes the result of an operation that succeeded.
-func ProductOf(op record.Operation) (product Product, err error) {
-	var job stored
-	if err = json.Unmarshal(op.Task, &job); err != nil {
-		return product, err
-	}
-	switch job.Name {
-	case registerTask{}.name():
-		err = json.Unmarshal(op.Result, &product.Table)
-	case writeTask{}.name(), uploadTask{}.name():
-		err = json.Unmarshal(op.Result, &product.Written)
-	case exportTask{}.name():
-		err = json.Unmarshal(op.Result, &product.Export)
-	case managedCreateTask{}.name():
-		err = json.Unmarshal(op.Result, &product.ManagedTable)
-	case managedPreviewTask{}.name():
-		err = json.Unmarshal(op.Result, &product.ManagedPreview)
-	case managedWriteTask{}.name(), managedRollbackTask{}.name():
-		err = json.Unmarshal(op.Result, &product.ManagedChange)
-	case managedProfileTask{}.name():
-		err = json.Unmarshal(op.Result, &product.Profile)
-	}
-	return product, err
 }

@@ -9,13 +9,9 @@ import (
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-type exportTask struct{ export.Job }
-
-func (exportTask) name() taskName { return "export" }
-
-func (t exportTask) run(ctx context.Context, r *Runner, caller auth.Caller) (export.Result, error) {
-	return t.Run(ctx, r.Registry, caller)
-}
+var exporting = define("export", func(ctx context.Context, r *Runner, c call, job export.Job) (export.Result, error) {
+	return job.Run(ctx, r.Registry, c.Caller)
+}, func(p *Product, result *export.Result) { p.Export = result })
 
 // Export saves a query's result as an asset. Nobody knows its size beforehand, so it gets as
 // long as a query does, and then starts over in the worker.
@@ -26,9 +22,9 @@ func (r *Runner) Export(ctx context.Context, caller auth.Caller, req export.Requ
 	}
 	bounded, cancel := context.WithTimeout(ctx, r.Registry.Config.Timing.QueryTimeout+handOverTime)
 	defer cancel()
-	out, err := start(bounded, r, caller, exportTask{job}, 0)
+	out, err := exporting.start(bounded, r, caller, job, workload{})
 	if _, saved := errors.AsType[*refusal.AfterSave](err); err != nil && !saved && refusal.In(err) == nil {
-		r.Registry.Abandon(ctx, job.Asset) // no worker will try again
+		r.Registry.Contents().Abandon(ctx, job.Asset) // no worker will try again
 	}
 	return out, err
 }

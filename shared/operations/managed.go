@@ -10,98 +10,86 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-// weighLoad counts a file several times over, since loading it is that much slower than reading it.
-func (r *Runner) weighLoad(ctx context.Context, caller auth.Caller, reference string) int64 {
-	const loadCost = 4
-	ref, _ := files.ParseRef(reference) // the task itself refuses a bad one
-	file, _ := r.Registry.Files.Describe(ctx, caller, ref)
-	return loadCost * max(file.Size, textBytes(file.Key, file.Size))
+// acceptLoad is accept for a file that a managed table is to read.
+func (r *Runner) acceptLoad(ctx context.Context, caller auth.Caller, reference string, weigh func(string, int64) int64) workload {
+	ref, err := files.ParseRef(reference)
+	if err != nil { // the task itself refuses a bad one
+		return workload{}
+	}
+	return r.accept(ctx, caller, ref, files.Current, weigh)
 }
 
-type managedCreateTask struct {
+type managedCreate struct {
 	ID      string                `json:"id"`
 	Request managed.CreateRequest `json:"request"`
 }
 
-func (managedCreateTask) name() taskName { return "managed_create" }
-
-func (t managedCreateTask) run(ctx context.Context, r *Runner, caller auth.Caller) (managed.Table, error) {
-	return r.Managed.Create(ctx, caller, t.ID, t.Request)
-}
+var creatingManaged = define("managed_create", func(ctx context.Context, r *Runner, c call, in managedCreate) (managed.Table, error) {
+	in.Request.Accepted = c.Accepted
+	return r.Managed.Create(ctx, c.Caller, in.ID, in.Request)
+}, func(p *Product, table *managed.Table) { p.ManagedTable = table })
 
 // CreateManaged makes a managed table, and loads its first file.
 func (r *Runner) CreateManaged(ctx context.Context, caller auth.Caller, req managed.CreateRequest) (Outcome[managed.Table], error) {
-	var weight int64
+	var reads workload
 	if _, err := r.Managed.MayCreate(caller, req); err == nil { // any other request is refused at once
-		weight = r.weighLoad(ctx, caller, req.Reference)
+		reads = r.acceptLoad(ctx, caller, req.Reference, loadBytes)
 	}
-	return start(ctx, r, caller, managedCreateTask{ID: record.NewID(), Request: req}, weight)
+	return creatingManaged.start(ctx, r, caller, managedCreate{ID: record.NewID(), Request: req}, reads)
 }
 
-type managedPreviewTask struct{ managed.PreviewRequest }
-
-func (managedPreviewTask) name() taskName { return "managed_preview" }
-
-func (t managedPreviewTask) run(ctx context.Context, r *Runner, caller auth.Caller) (managed.Preview, error) {
-	return r.Managed.Preview(ctx, caller, t.PreviewRequest)
-}
+var previewingManaged = define("managed_preview", func(ctx context.Context, r *Runner, c call, req managed.PreviewRequest) (managed.Preview, error) {
+	req.Accepted = c.Accepted
+	return r.Managed.Preview(ctx, c.Caller, req)
+}, func(p *Product, preview *managed.Preview) { p.ManagedPreview = preview })
 
 // PreviewManaged infers the columns that a file would give a managed table.
 func (r *Runner) PreviewManaged(ctx context.Context, caller auth.Caller, req managed.PreviewRequest) (Outcome[managed.Preview], error) {
-	ref, _ := files.ParseRef(req.Reference) // the task itself refuses a bad one
-	return start(ctx, r, caller, managedPreviewTask{req}, r.weighHead(ctx, caller, ref))
+	return previewingManaged.start(ctx, r, caller, req, r.acceptLoad(ctx, caller, req.Reference, textBytes))
 }
 
-type managedWriteTask struct {
-	Table   string               `json:"table"`
-	Request managed.WriteRequest `json:"request"`
-	Key     string               `json:"key"`
+// managedChange is a request to change a table's rows, with the key that makes it happen once.
+type managedChange[Request any] struct {
+	Table   string  `json:"table"`
+	Request Request `json:"request"`
+	Key     string  `json:"key"`
 }
 
-func (managedWriteTask) name() taskName { return "managed_write" }
+func intoChange(p *Product, entry *managed.Entry) { p.ManagedChange = entry }
 
-func (t managedWriteTask) run(ctx context.Context, r *Runner, caller auth.Caller) (managed.Entry, error) {
-	return r.Managed.Write(ctx, caller, t.Table, t.Request, t.Key)
-}
+var writingManaged = define("managed_write", func(ctx context.Context, r *Runner, c call, in managedChange[managed.WriteRequest]) (managed.Entry, error) {
+	in.Request.Accepted = c.Accepted
+	return r.Managed.Write(ctx, c.Caller, in.Table, in.Request, in.Key)
+}, intoChange)
 
 // WriteManaged changes a managed table's rows. Without the caller's idempotency key it makes one for its own retries.
 func (r *Runner) WriteManaged(ctx context.Context, caller auth.Caller, table string, req managed.WriteRequest, key string) (Outcome[managed.Entry], error) {
-	var weight int64
+	var reads workload
 	if found, err := r.Managed.MayWrite(ctx, caller, table, req); err == nil && found.State != record.Archived {
-		weight = r.weighLoad(ctx, caller, req.Reference)
+		reads = r.acceptLoad(ctx, caller, req.Reference, loadBytes)
 	}
-	return start(ctx, r, caller, managedWriteTask{Table: table, Request: req, Key: cmp.Or(key, record.NewID())}, weight)
+	return writingManaged.start(ctx, r, caller, managedChange[managed.WriteRequest]{table, req, cmp.Or(key, record.NewID())}, reads)
 }
 
-type managedRollbackTask struct {
-	Table   string                  `json:"table"`
-	Request managed.RollbackRequest `json:"request"`
-	Key     string                  `json:"key"`
-}
-
-func (managedRollbackTask) name() taskName { return "managed_rollback" }
-
-func (t managedRollbackTask) run(ctx context.Context, r *Runner, caller auth.Caller) (managed.Entry, error) {
-	return r.Managed.Rollback(ctx, caller, t.Table, t.Request, t.Key)
-}
+var rollingBack = define("managed_rollback", func(ctx context.Context, r *Runner, c call, in managedChange[managed.RollbackRequest]) (managed.Entry, error) {
+	return r.Managed.Rollback(ctx, c.Caller, in.Table, in.Request, in.Key)
+}, intoChange)
 
 // RollbackManaged brings back a managed table's rows as an earlier change left them.
 func (r *Runner) RollbackManaged(ctx context.Context, caller auth.Caller, table string, req managed.RollbackRequest, key string) (Outcome[managed.Entry], error) {
-	return start(ctx, r, caller, managedRollbackTask{Table: table, Request: req, Key: cmp.Or(key, record.NewID())}, 0)
+	return rollingBack.start(ctx, r, caller, managedChange[managed.RollbackRequest]{table, req, cmp.Or(key, record.NewID())}, workload{})
 }
 
-type managedProfileTask struct {
+type managedProfile struct {
 	Table string `json:"table"`
 	ID    string `json:"id"`
 }
 
-func (managedProfileTask) name() taskName { return "managed_profile" }
-
-func (t managedProfileTask) run(ctx context.Context, r *Runner, caller auth.Caller) (record.Profile, error) {
-	return r.Managed.TakeProfile(ctx, caller, t.Table, t.ID)
-}
+var profiling = define("managed_profile", func(ctx context.Context, r *Runner, c call, in managedProfile) (record.Profile, error) {
+	return r.Managed.TakeProfile(ctx, c.Caller, in.Table, in.ID)
+}, func(p *Product, profile *record.Profile) { p.Profile = profile })
 
 // ProfileManaged takes a new profile of a managed table.
 func (r *Runner) ProfileManaged(ctx context.Context, caller auth.Caller, table string) (Outcome[record.Profile], error) {
-	return start(ctx, r, caller, managedProfileTask{Table: table, ID: record.NewID()}, 0)
+	return profiling.start(ctx, r, caller, managedProfile{Table: table, ID: record.NewID()}, workload{})
 }

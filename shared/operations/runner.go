@@ -36,7 +36,7 @@ type Runner struct {
 
 // NewRunner returns a runner that hands work over with send, or runs it in this process when send is nil.
 func NewRunner(reg *registry.Registry, send Send) *Runner {
-	r := &Runner{Registry: reg, Managed: &managed.Tables{Registry: reg}, send: send}
+	r := &Runner{Registry: reg, Managed: managed.New(managed.PartsOf(reg)), send: send}
 	r.local, r.stop = context.WithCancel(context.Background())
 	if send == nil {
 		r.send = r.runLocally
@@ -66,46 +66,30 @@ type Outcome[T any] struct {
 	Pending *record.Operation
 }
 
-// task is a call in storable form.
-type task[T any] interface {
-	name() taskName
-	run(context.Context, *Runner, auth.Caller) (T, error)
-}
-
-// stored is the JSON of an operation's task.
-type stored struct {
-	Name      taskName        `json:"name"`
-	Input     json.RawMessage `json:"input"`
-	Caller    auth.Caller     `json:"caller"`
-	RequestID string          `json:"request_id"`
-	// Repaired is what an earlier attempt changed in the file, which the end must still report.
-	Repaired string `json:"repaired,omitempty"`
-}
-
 // handOverTime is kept back from a request, to undo a call that ran out of time and record it for the worker.
 const handOverTime = registry.TidyTime + 2*time.Second
 
-// start runs a task that must read textBytes now, unless that is too much or time runs out.
-func start[T any](ctx context.Context, r *Runner, caller auth.Caller, t task[T], textBytes int64) (out Outcome[T], err error) {
-	job := stored{Name: t.name(), Caller: caller, RequestID: logging.RequestID(ctx)}
-	if textBytes <= r.Registry.Config.Work.InlineBytes {
+// start runs a task now, unless it must read too much or time runs out.
+func (k kind[In, Out]) start(ctx context.Context, r *Runner, caller auth.Caller, in In, reads workload) (out Outcome[Out], err error) {
+	job := stored{call: call{Name: k.name, Caller: caller, RequestID: logging.RequestID(ctx), Accepted: reads.version}}
+	if reads.textBytes <= r.Registry.Config.Work.InlineBytes {
 		inline, cancel := context.WithCancel(ctx)
 		defer cancel()
 		if deadline, ok := ctx.Deadline(); ok {
 			inline, cancel = context.WithDeadline(inline, deadline.Add(-handOverTime))
 			defer cancel()
 		}
-		out.Value, err = t.run(inline, r, caller)
+		out.Value, err = k.run(inline, r, job.call, in)
 		if !errors.Is(inline.Err(), context.DeadlineExceeded) || refusal.In(err) != nil {
 			return out, err
 		}
 		job.note(err)
 	}
-	if job.Input, err = json.Marshal(t); err != nil {
-		return Outcome[T]{}, err
+	if job.Input, err = json.Marshal(in); err != nil {
+		return Outcome[Out]{}, err
 	}
 	op, err := r.handOver(ctx, job)
-	return Outcome[T]{Pending: &op}, err
+	return Outcome[Out]{Pending: &op}, err
 }
 
 func (s *stored) note(err error) {

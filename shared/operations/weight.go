@@ -10,10 +10,22 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-// weighHead is 0 for a file that cannot be looked up, so that the task itself says why.
-func (r *Runner) weighHead(ctx context.Context, caller auth.Caller, ref files.Ref) int64 {
-	file, _ := r.Registry.Files.Describe(ctx, caller, ref)
-	return textBytes(file.Key, file.Size)
+// workload is what a task will read.
+type workload struct {
+	// version is the one that its file is on now. The task keeps to that, however late it runs.
+	version   int
+	textBytes int64
+}
+
+// accept fixes the version that a task is about, and weighs the one asked for if that is another.
+// It finds nothing in a file that cannot be looked up, so that the task itself says why.
+func (r *Runner) accept(ctx context.Context, caller auth.Caller, ref files.Ref, asked int, weigh func(key string, size int64) int64) workload {
+	head := r.Registry.Contents().Current(ctx, caller, ref)
+	read := head
+	if asked > 0 && asked < head.Number {
+		read, _ = r.Registry.DB.Version(ctx, ref.ID, asked)
+	}
+	return workload{version: head.Number, textBytes: weigh(read.Key, read.Size)}
 }
 
 // weighArrival is 0 when no table will read the version.
@@ -25,6 +37,12 @@ func (r *Runner) weighArrival(ctx context.Context, arrival record.Arrival) int64
 		}
 	}
 	return 0
+}
+
+// loadBytes counts a file several times over, since loading it is that much slower than reading it.
+func loadBytes(key string, size int64) int64 {
+	const loadCost = 4
+	return loadCost * max(size, textBytes(key, size))
 }
 
 // textBytes guesses how much an inspection reads. A guess that is too low costs only a later hand-over.

@@ -77,7 +77,7 @@ func (v *visit) renderFile(ref files.Ref, p filePage) (err error) {
 	if p.Tables, err = v.registry.TablesOver(v.ctx, v.caller, ref); err != nil {
 		return err
 	}
-	p.Connections = v.registry.TableConnections(v.caller)
+	p.Connections = v.registry.Grants().TableConnections(v.caller)
 	// An untouched form starts from the visitor's newest table, so that the preview reads the file as that does.
 	own := slices.IndexFunc(p.Tables, func(t registry.Table) bool { return t.RegisteredBy == v.caller.Address })
 	if own >= 0 && !p.Form.Has("connection") {
@@ -113,7 +113,7 @@ func (v *visit) illustrate(ref files.Ref, p *filePage) {
 		if refused := preview.Refusal(); refused != nil && p.Problem == nil {
 			p.Problem = refusal.ProblemOf(refused)
 		}
-		rows, err := v.registry.FirstRows(v.ctx, v.caller, ref, *preview, encoding)
+		rows, err := v.registry.Previews().FirstRows(v.ctx, v.caller, ref, *preview, encoding)
 		v.leftOut("first rows", err)
 		if version = preview.Version; preview.Dialect != nil {
 			encoding = preview.Dialect.Encoding
@@ -128,7 +128,7 @@ func (v *visit) illustrate(ref files.Ref, p *filePage) {
 			numbers = []int64{p.Problem.Line}
 		}
 		var err error
-		p.Lines, err = v.registry.OffendingLines(v.ctx, v.caller, ref, version, encoding, numbers)
+		p.Lines, err = v.registry.Previews().OffendingLines(v.ctx, v.caller, ref, version, encoding, numbers)
 		v.leftOut("offending lines", err)
 	}
 }

@@ -39,7 +39,7 @@ func (v *visit) renderFiles(p filesPage) error {
 
 func (v *visit) addObject() error {
 	at := files.Location{URI: strings.TrimSpace(v.r.PostForm.Get("uri")), Match: strings.TrimSpace(v.r.PostForm.Get("match"))}
-	file, err := v.registry.AddObject(v.ctx, v.caller, at)
+	file, err := v.registry.Contents().AddObject(v.ctx, v.caller, at)
 	if err != nil {
 		return v.renderFiles(filesPage{Location: at, Problem: v.explain(err)})
 	}
@@ -47,7 +47,7 @@ func (v *visit) addObject() error {
 }
 
 func (v *visit) deleteFile() error {
-	if err := v.registry.DeleteFile(v.ctx, v.caller, v.file()); err != nil {
+	if err := v.registry.Contents().DeleteFile(v.ctx, v.caller, v.file()); err != nil {
 		return err
 	}
 	if v.file().Kind == record.Object {

@@ -84,7 +84,7 @@ func (v *visit) queryManaged(id, sql string) error {
 	if err != nil {
 		return err
 	}
-	result, err := v.registry.Query(v.ctx, v.caller, registry.QueryRequest{Connection: table.Connection, SQL: sql, MaxRows: shownRows})
+	result, err := v.registry.Queries().Run(v.ctx, v.caller, registry.QueryRequest{Connection: table.Connection, SQL: sql, MaxRows: shownRows})
 	if err != nil {
 		return err
 	}

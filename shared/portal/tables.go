@@ -30,7 +30,7 @@ func (v *visit) listTables() error {
 	}
 	return v.render(http.StatusOK, tablesPage{
 		Tables: listing.Tables, Pager: v.pager(v.path("tables"), listing.Page, listing.Total),
-		Filter: filter, Connections: v.registry.ListedConnections(v.caller),
+		Filter: filter, Connections: v.registry.Grants().ListedConnections(v.caller),
 	})
 }
 
@@ -68,7 +68,7 @@ func (v *visit) runQuery() error {
 		return err
 	}
 	p.SQL = strings.ReplaceAll(v.r.PostForm.Get("sql"), "\r\n", "\n") // a browser sends every line break as CRLF
-	result, err := v.registry.Query(v.ctx, v.caller, registry.QueryRequest{Connection: p.Table.Connection, SQL: p.SQL, MaxRows: shownRows})
+	result, err := v.registry.Queries().Run(v.ctx, v.caller, registry.QueryRequest{Connection: p.Table.Connection, SQL: p.SQL, MaxRows: shownRows})
 	if p.Problem = v.explain(err); err == nil {
 		p.Result = resultGrid(result)
 	}

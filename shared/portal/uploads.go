@@ -20,7 +20,7 @@ func (v *visit) uploadDirectly() error {
 	}
 	content := files.Content{Body: api.RequestBody{Reader: v.r.Body}, Provenance: record.Provenance{Summary: v.query("change_summary")}}
 	if v.query("reference") == "" {
-		file, err := v.registry.CreateFile(v.ctx, v.caller, record.Resource, v.query("name"), content)
+		file, err := v.registry.Contents().CreateFile(v.ctx, v.caller, record.Resource, v.query("name"), content)
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func (v *visit) download() (err error) {
 			return err
 		}
 	}
-	content, err := v.registry.Content(v.ctx, v.caller, v.file(), version)
+	content, err := v.registry.Contents().Content(v.ctx, v.caller, v.file(), version)
 	if err != nil {
 		return err
 	}

@@ -8,12 +8,17 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-// AddAuditEvent appends to the audit trail.
+// AddAuditEvent appends to the audit trail, unless that has an event with the id.
 func (db *DB) AddAuditEvent(ctx context.Context, e record.AuditEvent) error {
+	return db.exec(ctx, insertAuditEvent, auditArgs(e)...)
+}
+
+const insertAuditEvent = `INSERT INTO audit_events VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`
+
+func auditArgs(e record.AuditEvent) []any {
 	// The columns are for finding an event, and an index entry must stay small whatever a caller sent.
 	indexed := func(s string) string { return text(s[:min(len(s), 256)]) }
-	return db.exec(ctx, `INSERT INTO audit_events VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		e.ID, e.At, e.Action, indexed(e.Actor), indexed(e.File), indexed(e.RegistrationID), e)
+	return []any{e.ID, e.At, e.Action, indexed(e.Actor), indexed(e.File), indexed(e.RegistrationID), e}
 }
 
 // AuditFilter narrows the audit trail. An empty field matches all.

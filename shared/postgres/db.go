@@ -24,6 +24,8 @@ var ErrNotFound = errors.New("no such record")
 // DB is a pool of connections to the service's database.
 type DB struct {
 	pool *pgxpool.Pool
+	// riders are committed with each write.
+	riders *rider
 }
 
 const (
@@ -73,8 +75,10 @@ func (db *DB) SetSweepCursor(ctx context.Context, fileID string) error {
 }
 
 func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
-	_, err := db.pool.Exec(ctx, sql, args...)
-	return db.staged(err)
+	batch := &pgx.Batch{}
+	batch.Queue(sql, args...)
+	db.riders.queueAll(batch)
+	return db.staged(db.pool.SendBatch(ctx, batch).Close())
 }
 
 func collect[T any](ctx context.Context, db *DB, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {

@@ -129,6 +129,7 @@ func (l *Lock) write(ctx context.Context, queue func(*pgx.Batch)) error {
 		batch.Queue(`SELECT assert_lock($1, $2)`, held.name, held.token)
 	}
 	queue(batch)
+	l.db.riders.queueAll(batch)
 	err := l.db.pool.SendBatch(ctx, batch).Close()
 	if hasCode(err, lockLostCode) {
 		return refusal.At(refusal.StageLock, ErrLockLost)

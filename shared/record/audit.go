@@ -14,6 +14,8 @@ const (
 	ActionRegister   Action = "table_register"
 	ActionUnregister Action = "table_unregister"
 	ActionFollow     Action = "table_follow"
+	ActionEdit       Action = "table_edit"
+	ActionMove       Action = "table_move"
 	ActionFileWrite  Action = "file_write"
 	ActionFileDelete Action = "file_delete"
 
@@ -35,7 +37,7 @@ type AuditEvent struct {
 	Connection     string          `json:"connection,omitempty"`
 	Table          string          `json:"table,omitempty"`
 	RegistrationID string          `json:"registration_id,omitempty"`
-	Detail         string          `json:"detail,omitempty" doc:"What was asked of a managed table"`
+	Detail         string          `json:"detail,omitempty" doc:"What was asked of a table"`
 	Success        bool            `json:"success"`
 	Error          string          `json:"error,omitempty" doc:"The whole error, which the caller may not have been shown"`
 	Statements     []string        `json:"statements,omitempty"`

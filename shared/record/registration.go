@@ -64,6 +64,10 @@ type Served struct {
 	RowCount int64           `json:"row_count"`
 	Notes    []string        `json:"notes,omitempty"`
 	NoHeader *bool           `json:"no_header,omitempty"`
+	// Notations are nil in a record from before they were kept apart from the columns.
+	Notations map[string]report.Notation `json:"notations,omitzero"`
+	// StaysThrough is set on a table that was put on an earlier version: it follows only those numbered above this.
+	StaysThrough int `json:"stays_through,omitempty"`
 	// Repaired is what a repair made for this registration changed in the version.
 	Repaired string `json:"repaired,omitempty"`
 	// ColumnChanges is how the move to this version changed the columns.
@@ -77,6 +81,12 @@ type Progress struct {
 	// ServedGone is whether the table's own version was gone by then.
 	ServedGone bool  `json:"served_gone,omitempty"`
 	Refused    []int `json:"refused,omitempty"`
+	// Hold is the part of the follow error that may quote the file.
+	Hold Hold `json:"hold,omitzero"`
+	// Guarded is the last version, written over the table's own, against which its view was checked.
+	Guarded int `json:"guarded,omitempty"`
+	// Failing is the message with which the view then fails every query, or "".
+	Failing string `json:"failing,omitempty"`
 }
 
 // Listed is a registration with what its state depends on.
@@ -87,6 +97,9 @@ type Listed struct {
 	FileHead    int
 	FileDeleted bool
 	VersionGone bool
+	// FileBucket and FileKey say which grant reading the file needs.
+	FileBucket string `json:"-"`
+	FileKey    string `json:"-"`
 }
 
 // BackingState is where a backing table is in its life.

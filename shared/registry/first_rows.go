@@ -21,14 +21,14 @@ const (
 
 // FirstRows returns a few rows of a previewed CSV or JSON-lines file, one cell for each of the preview's
 // columns. It reads only the start of the file. A Parquet file has none, since only its footer is ever read.
-func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]string, err error) {
+func (p Previews) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]string, err error) {
 	if len(preview.Columns) == 0 || preview.Format == report.Parquet {
 		return nil, nil
 	}
 	if preview.Dialect != nil {
 		encoding = preview.Dialect.Encoding
 	}
-	err = r.readText(ctx, caller, ref, preview.Version, encoding, func(decoded io.Reader) error {
+	err = p.contents.readText(ctx, caller, ref, preview.Version, encoding, func(decoded io.Reader) error {
 		start, err := io.ReadAll(io.LimitReader(decoded, firstRowsBytes))
 		if err != nil {
 			return err

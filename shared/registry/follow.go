@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/metrics"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -150,11 +151,11 @@ func (p *pass) prepareMove(ctx context.Context, conn *Connection, reg record.Reg
 	}
 	next := publicationOf(reg, v, rep)
 	if reg.Settings.OnSchemaChange != record.FollowAnyChange {
-		next.served.Columns = inOrderOf(reg.Served.Columns, next.served.Columns)
+		next.served.Columns = admission.InOrderOf(reg.Served.Columns, next.served.Columns)
 	}
-	difference := compareColumns(reg.Served.Columns, next.served.Columns)
+	difference := admission.Compare(reg.Served.Columns, next.served.Columns)
 	next.served.ColumnChanges = difference.String()
-	return next, difference.breach(reg.Settings.OnSchemaChange)
+	return next, difference.Breach(reg.Settings.OnSchemaChange)
 }
 
 // auditRefusal records a refused follow, unless a sweep has merely met the same refusal again.

@@ -5,19 +5,29 @@ import (
 	"slices"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-func (r *Registry) reaches(caller auth.Caller, connection string) bool {
-	persona, _ := r.Config.Persona(caller.Persona)
+// Grants decides which connections a caller may use, and for what.
+type Grants struct {
+	config      *config.Config
+	connections Connections
+}
+
+// Grants returns the rules for using connections.
+func (r *Registry) Grants() Grants { return Grants{config: r.Config, connections: r.Connections} }
+
+func (g Grants) reaches(caller auth.Caller, connection string) bool {
+	persona, _ := g.config.Persona(caller.Persona)
 	return caller.Admin || slices.Contains(persona.Connections, connection)
 }
 
 // Granted returns a connection that the caller reaches. It gives one answer for a connection that does not exist and one that the caller may not use.
-func (r *Registry) Granted(caller auth.Caller, name string) (*Connection, error) {
-	conn, exists := r.Connections[name]
-	if !exists || !r.reaches(caller, name) {
+func (g Grants) Granted(caller auth.Caller, name string) (*Connection, error) {
+	conn, exists := g.connections[name]
+	if !exists || !g.reaches(caller, name) {
 		return nil, refusal.New(refusal.Forbidden, "connection_not_granted",
 			fmt.Sprintf("The persona %s has no connection named %q.", caller.Persona, name), "Choose one of the table connections.")
 	}
@@ -25,8 +35,8 @@ func (r *Registry) Granted(caller auth.Caller, name string) (*Connection, error)
 }
 
 // writable returns a connection on which statements may change tables.
-func (r *Registry) writable(name string) (*Connection, error) {
-	conn, exists := r.Connections[name]
+func (g Grants) writable(name string) (*Connection, error) {
+	conn, exists := g.connections[name]
 	switch {
 	case !exists:
 		return nil, refusal.New(refusal.Conflict, "connection_removed", fmt.Sprintf("The connection %s is no longer configured.", name),
@@ -38,16 +48,16 @@ func (r *Registry) writable(name string) (*Connection, error) {
 	return conn, nil
 }
 
-func (r *Registry) writableFor(caller auth.Caller, name string) (*Connection, error) {
-	if _, err := r.Granted(caller, name); err != nil {
+func (g Grants) writableFor(caller auth.Caller, name string) (*Connection, error) {
+	if _, err := g.Granted(caller, name); err != nil {
 		return nil, err
 	}
-	return r.writable(name)
+	return g.writable(name)
 }
 
 // Reader returns the read-only identity under which the caller's own statements run on a connection.
-func (r *Registry) Reader(caller auth.Caller, connection string) (*trino.Client, error) {
-	conn, err := r.Granted(caller, connection)
+func (g Grants) Reader(caller auth.Caller, connection string) (*trino.Client, error) {
+	conn, err := g.Granted(caller, connection)
 	if err != nil {
 		return nil, err
 	}
@@ -63,10 +73,10 @@ type TableConnection struct {
 }
 
 // TableConnections returns the connections that the caller reaches and that can hold a new table.
-func (r *Registry) TableConnections(caller auth.Caller) []TableConnection {
+func (g Grants) TableConnections(caller auth.Caller) []TableConnection {
 	offered := []TableConnection{}
-	for _, c := range r.Config.Connections {
-		if c.HoldsTables() && r.reaches(caller, c.Name) {
+	for _, c := range g.config.Connections {
+		if c.HoldsTables() && g.reaches(caller, c.Name) {
 			offered = append(offered, TableConnection{Name: c.Name, Description: c.Description, Catalog: c.Catalog, Schema: c.Schema})
 		}
 	}
@@ -80,10 +90,10 @@ type QueryConnection struct {
 }
 
 // QueryConnections returns every connection that the caller reaches.
-func (r *Registry) QueryConnections(caller auth.Caller) []QueryConnection {
+func (g Grants) QueryConnections(caller auth.Caller) []QueryConnection {
 	reached := []QueryConnection{}
-	for _, c := range r.Config.Connections {
-		if r.reaches(caller, c.Name) {
+	for _, c := range g.config.Connections {
+		if g.reaches(caller, c.Name) {
 			reached = append(reached, QueryConnection{
 				TableConnection{Name: c.Name, Description: c.Description, Catalog: c.Catalog, Schema: c.Schema}, c.HoldsTables(),
 			})
@@ -94,9 +104,9 @@ func (r *Registry) QueryConnections(caller auth.Caller) []QueryConnection {
 
 // ListedConnections names the connections whose tables the caller sees. It is wider than
 // TableConnections, because a connection that was turned read-only keeps its tables.
-func (r *Registry) ListedConnections(caller auth.Caller) (names []string) {
-	for _, c := range r.Config.Connections {
-		if r.reaches(caller, c.Name) {
+func (g Grants) ListedConnections(caller auth.Caller) (names []string) {
+	for _, c := range g.config.Connections {
+		if g.reaches(caller, c.Name) {
 			names = append(names, c.Name)
 		}
 	}

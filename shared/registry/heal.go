@@ -96,7 +96,7 @@ func (s *slot) heal(ctx context.Context) (finding, error) {
 // has not said that anything is gone, and is left to the sweeper. So is a connection with many tables,
 // since the engine reads every one of them to answer.
 func (r *Registry) noticeLost(ctx context.Context, connection string) (sentences []string) {
-	conn, err := r.writable(connection)
+	conn, err := r.Grants().writable(connection)
 	if err != nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 )
@@ -40,7 +41,7 @@ func (r *Registry) History(ctx context.Context, caller auth.Caller, id string) (
 		for _, e := range events {
 			entries = append(entries, HistoryEntry{
 				At: e.At, Followed: action == record.ActionFollow, Actor: e.Actor, Version: e.Version, Success: e.Success,
-				Repaired: e.Repaired, ColumnChanges: compareColumns(e.ColumnsBefore, e.ColumnsAfter).String(),
+				Repaired: e.Repaired, ColumnChanges: admission.Compare(e.ColumnsBefore, e.ColumnsAfter).String(),
 			})
 		}
 	}

@@ -33,12 +33,12 @@ type SourceLine struct {
 
 // OffendingLines returns the first few of the lines that a refusal names, each between its neighbours.
 // Lines that are too far into the file to be reached quickly are left out.
-func (r *Registry) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) (lines []SourceLine, err error) {
+func (p Previews) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) (lines []SourceLine, err error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
 	deadline := time.Now().Add(lineSearchTime)
-	err = r.readText(ctx, caller, ref, version, encoding, func(decoded io.Reader) (err error) {
+	err = p.contents.readText(ctx, caller, ref, version, encoding, func(decoded io.Reader) (err error) {
 		lines, err = linesAround(&hurried{Reader: decoded, deadline: deadline}, numbers[:min(len(numbers), mostOffendingLines)])
 		return err
 	})

@@ -11,6 +11,15 @@ import (
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
+// Previews shows what registering a file would do, and changes nothing.
+type Previews struct {
+	contents Contents
+	tables   *Registry
+}
+
+// Previews returns the rules for dry runs.
+func (r *Registry) Previews() Previews { return Previews{contents: r.Contents(), tables: r} }
+
 // PreviewRequest is a registration that is only to be tried.
 type PreviewRequest struct {
 	Connection string `json:"connection,omitempty" doc:"Defaults to the first of the caller's table connections"`
@@ -26,11 +35,12 @@ type Preview struct {
 }
 
 // Inspect is a dry run of Register: the file's faults are in the report, and nothing changes.
-func (r *Registry) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (preview Preview, err error) {
-	if offered := r.TableConnections(caller); req.Connection == "" && len(offered) > 0 {
+func (p Previews) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (preview Preview, err error) {
+	r := p.tables
+	if offered := r.Grants().TableConnections(caller); req.Connection == "" && len(offered) > 0 {
 		req.Connection = offered[0].Name
 	}
-	err = r.readVersion(ctx, caller, ref, files.Current, func(file record.File, v record.Version) error {
+	err = p.contents.readVersion(ctx, caller, ref, req.Accepted, func(file record.File, v record.Version) error {
 		settings, err := req.settings()
 		if err != nil {
 			return err
@@ -48,7 +58,7 @@ func (r *Registry) Inspect(ctx context.Context, caller auth.Caller, ref files.Re
 
 // rehearse adds what depends on the connection to a preview.
 func (p *pass) rehearse(ctx context.Context, caller auth.Caller, req PreviewRequest, v record.Version, preview *Preview) error {
-	conn, err := p.writableFor(caller, req.Connection)
+	conn, err := p.Grants().writableFor(caller, req.Connection)
 	if err != nil {
 		return err
 	}

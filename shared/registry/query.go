@@ -4,12 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
+
+// Queries runs callers' own statements.
+type Queries struct {
+	config *config.Config
+	grants Grants
+	log    *slog.Logger
+}
+
+// Queries returns the rules for running a caller's statement.
+func (r *Registry) Queries() Queries {
+	return Queries{config: r.Config, grants: r.Grants(), log: r.Log}
+}
 
 // QueryRequest is a caller's own statement.
 type QueryRequest struct {
@@ -18,17 +32,17 @@ type QueryRequest struct {
 	MaxRows    int    `json:"max_rows,omitempty" minimum:"0" doc:"Return fewer rows than the configured cap"`
 }
 
-// Query runs a statement as the connection's reader. Trino's access rules for that
+// Run runs a statement as the connection's reader. Trino's access rules for that
 // identity are what keep it read-only; the text is not examined.
-func (r *Registry) Query(ctx context.Context, caller auth.Caller, req QueryRequest) (trino.Result, error) {
-	conn, err := r.Granted(caller, req.Connection)
+func (q Queries) Run(ctx context.Context, caller auth.Caller, req QueryRequest) (trino.Result, error) {
+	conn, err := q.grants.Granted(caller, req.Connection)
 	if err != nil {
 		return trino.Result{}, err
 	}
 	if strings.Trim(req.SQL, "; \t\r\n") == "" {
 		return trino.Result{}, refusal.Invalid("The sql is empty.")
 	}
-	maxRows, timeout := r.Config.Limits.QueryRows, r.Config.Timing.QueryTimeout
+	maxRows, timeout := q.config.Limits.QueryRows, q.config.Timing.QueryTimeout
 	if req.MaxRows > 0 {
 		maxRows = min(maxRows, req.MaxRows)
 	}
@@ -37,8 +51,8 @@ func (r *Registry) Query(ctx context.Context, caller auth.Caller, req QueryReque
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
 	defer cancel()
 
-	r.Log.InfoContext(ctx, "query", "actor", caller.Address, "connection", conn.Name, "sql", req.SQL)
-	result, err := conn.readerFor(caller).Query(ctx, req.SQL, maxRows, r.Config.Limits.QueryBytes)
+	q.log.InfoContext(ctx, "query", "actor", caller.Address, "connection", conn.Name, "sql", req.SQL)
+	result, err := conn.readerFor(caller).Query(ctx, req.SQL, maxRows, q.config.Limits.QueryBytes)
 	if err != nil && errors.Is(context.Cause(ctx), tooSlow) {
 		err = tooSlow
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/text"
 	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -24,15 +26,15 @@ type Download struct {
 }
 
 // Content opens a version of a file, or with files.Current its head.
-func (r *Registry) Content(ctx context.Context, caller auth.Caller, ref files.Ref, number int) (download Download, err error) {
-	err = r.readVersion(ctx, caller, ref, number, func(file record.File, v record.Version) error {
-		source, err := r.Files.Source(ctx, file, v)
+func (c Contents) Content(ctx context.Context, caller auth.Caller, ref files.Ref, number int) (download Download, err error) {
+	err = c.readVersion(ctx, caller, ref, number, func(file record.File, v record.Version) error {
+		source, err := c.files.Source(ctx, file, v)
 		if err != nil {
 			return err
 		}
 		download = Download{Name: source.Name(), ContentType: source.MediaType, Size: v.Size, Version: v.Number}
-		if limit := r.Config.Limits.BodyBytes; limit > 0 && v.Size > limit {
-			download.URL, err = r.Files.Store.DownloadURL(ctx, source.Object)
+		if limit := c.files.Config.Limits.BodyBytes; limit > 0 && v.Size > limit {
+			download.URL, err = c.files.Store.DownloadURL(ctx, source.Object)
 			return err
 		}
 		download.Body, err = source.Open(ctx, 0, v.Size)
@@ -43,13 +45,13 @@ func (r *Registry) Content(ctx context.Context, caller auth.Caller, ref files.Re
 
 // readVersion calls read with a recorded version. When S3 has changed before its event
 // arrived, it catches up and calls read once more.
-func (r *Registry) readVersion(ctx context.Context, caller auth.Caller, ref files.Ref, number int, read func(record.File, record.Version) error) error {
+func (c Contents) readVersion(ctx context.Context, caller auth.Caller, ref files.Ref, number int, read func(record.File, record.Version) error) error {
 	attempt := func() error {
-		file, err := r.Files.ResolveReadable(ctx, caller, ref)
+		file, err := c.files.ResolveReadable(ctx, caller, ref)
 		if err != nil {
 			return err
 		}
-		version, err := r.Files.Version(ctx, file, number)
+		version, err := c.files.Version(ctx, file, number)
 		if err != nil {
 			return err
 		}
@@ -58,26 +60,50 @@ func (r *Registry) readVersion(ctx context.Context, caller auth.Caller, ref file
 	if err := attempt(); !errors.Is(err, objectstore.ErrChanged) {
 		return err
 	}
-	if _, err := r.Reconcile(ctx, ref.ID, Hint{}); err != nil {
-		r.Log.WarnContext(ctx, "catching up before a read", "file", ref.String(), "error", err)
+	if _, err := c.tables.Reconcile(ctx, ref.ID, Hint{}); err != nil {
+		c.log.WarnContext(ctx, "catching up before a read", "file", ref.String(), "error", err)
 	}
 	return attempt()
 }
 
-// Head returns the current version of one of the caller's files, as S3 holds it now.
-func (r *Registry) Head(ctx context.Context, caller auth.Caller, ref files.Ref) (file record.File, head record.Version, err error) {
-	err = r.readVersion(ctx, caller, ref, files.Current, func(f record.File, v record.Version) error {
-		file, head = f, v
-		_, err := r.Files.Source(ctx, f, v)
+// Version returns a version of one of the caller's files, or with files.Current its head, once S3 has confirmed it.
+func (c Contents) Version(ctx context.Context, caller auth.Caller, ref files.Ref, number int) (file record.File, version record.Version, err error) {
+	err = c.readVersion(ctx, caller, ref, number, func(f record.File, v record.Version) error {
+		file, version = f, v
+		_, err := c.files.Source(ctx, f, v)
 		return err
 	})
-	return file, head, err
+	return file, version, err
+}
+
+// acceptPatience bounds the wait for other work on a file, whose holder has itself just looked at S3.
+const acceptPatience = 3 * time.Second
+
+// Current returns the version that a call made now is about, so that the call means the same
+// whenever its work runs. It is the zero version for a file that the caller cannot read, or that has none.
+func (c Contents) Current(ctx context.Context, caller auth.Caller, ref files.Ref) record.Version {
+	file, err := c.files.ResolveReadable(ctx, caller, ref)
+	if err != nil {
+		return record.Version{}
+	}
+	listing, cancel := context.WithTimeout(ctx, 2*acceptPatience)
+	defer cancel()
+	var head record.Version
+	if c.tables.withFile(listing, file.ID, acceptPatience, func(ctx context.Context, lock *postgres.Lock) error {
+		trail, err := c.files.Sync(ctx, lock, file.ID, nil)
+		head, _ = trail.Head()
+		return err
+	}) == nil {
+		return head
+	}
+	heads, _ := c.files.DB.Heads(ctx, []string{file.ID}) // the work itself meets the failure, and reports it
+	return heads[file.ID]
 }
 
 // Peek returns the first bytes of a version, however large it is, and whether there are more.
-func (r *Registry) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, number int, length int64) (start []byte, more bool, err error) {
-	err = r.readVersion(ctx, caller, ref, number, func(file record.File, v record.Version) error {
-		source, err := r.Files.Source(ctx, file, v)
+func (c Contents) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, number int, length int64) (start []byte, more bool, err error) {
+	err = c.readVersion(ctx, caller, ref, number, func(file record.File, v record.Version) error {
+		source, err := c.files.Source(ctx, file, v)
 		if err != nil {
 			return err
 		}
@@ -94,13 +120,13 @@ func (r *Registry) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, 
 }
 
 // readText calls read with a version's text, decompressed and in UTF-8.
-func (r *Registry) readText(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, read func(io.Reader) error) error {
-	return r.readVersion(ctx, caller, ref, version, func(file record.File, v record.Version) error {
-		source, err := r.Files.Source(ctx, file, v)
+func (c Contents) readText(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, read func(io.Reader) error) error {
+	return c.readVersion(ctx, caller, ref, version, func(file record.File, v record.Version) error {
+		source, err := c.files.Source(ctx, file, v)
 		if err != nil {
 			return err
 		}
-		stream, err := text.Open(ctx, source, r.Config.Limits.Limits)
+		stream, err := text.Open(ctx, source, c.files.Config.Limits.Limits)
 		if err != nil {
 			return err
 		}

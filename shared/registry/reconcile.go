@@ -121,7 +121,7 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 		return nil
 	}
 	for _, reg := range regs {
-		if _, err := p.writable(reg.Connection); err != nil || !reg.Settings.Follow || !reg.Settings.Repair ||
+		if _, err := p.Grants().writable(reg.Connection); err != nil || !reg.Settings.Follow || !reg.Settings.Repair ||
 			reg.Version == head.Number || reg.Progress.Newest == head.Number {
 			continue
 		}

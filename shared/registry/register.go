@@ -64,7 +64,7 @@ func (r *Registry) register(ctx context.Context, job *registering, ref files.Ref
 	if err != nil {
 		return err
 	}
-	if job.conn, err = r.writableFor(job.caller, req.Connection); err != nil {
+	if job.conn, err = r.Grants().writableFor(job.caller, req.Connection); err != nil {
 		return err
 	}
 	job.reg = record.Registration{ID: record.NewID(), FileID: file.ID, FileKind: file.Kind, Owner: job.caller.Address}

@@ -21,6 +21,8 @@ type Choices struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
 	Options        report.Overrides  `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
+	Accepted int `json:"-"`
 }
 
 // Request asks for a table over a file.
@@ -52,14 +54,14 @@ func (c Choices) settings() (record.Settings, error) {
 
 // Plausible reports whether a request passes the checks that need no look at the file's content.
 func (r *Registry) Plausible(caller auth.Caller, req Request) bool {
-	_, connErr := r.writableFor(caller, req.Connection)
+	_, connErr := r.Grants().writableFor(caller, req.Connection)
 	_, settingsErr := req.settings()
 	return connErr == nil && settingsErr == nil
 }
 
 // CheckRequest refuses a registration that would fail whatever a file of that name came to hold.
 func (r *Registry) CheckRequest(ctx context.Context, caller auth.Caller, fileName string, req Request) error {
-	conn, err := r.writableFor(caller, req.Connection)
+	conn, err := r.Grants().writableFor(caller, req.Connection)
 	if err == nil {
 		_, err = req.settings()
 	}

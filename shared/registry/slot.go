@@ -36,7 +36,7 @@ type claim struct {
 
 // withSlot takes a name's lock, settles what an earlier holder left, and runs work.
 func (r *Registry) withSlot(ctx context.Context, c claim, work func(context.Context, *slot) error) error {
-	conn, err := r.writable(c.key.Connection)
+	conn, err := r.Grants().writable(c.key.Connection)
 	if err != nil {
 		return err
 	}

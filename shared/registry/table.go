@@ -157,7 +157,7 @@ func (r *Registry) Tables(ctx context.Context, caller auth.Caller, filter TableF
 	stored := postgres.RegistrationFilter{Kind: filter.Kind, Search: strings.TrimSpace(filter.Search)}
 	persona, _ := r.Config.Persona(caller.Persona)
 	switch {
-	case filter.Connection != "" && !r.reaches(caller, filter.Connection):
+	case filter.Connection != "" && !r.Grants().reaches(caller, filter.Connection):
 		return listing, nil
 	case filter.Connection != "":
 		stored.Connections = []string{filter.Connection}
@@ -180,7 +180,7 @@ func (r *Registry) Table(ctx context.Context, caller auth.Caller, id string) (Ta
 
 func (r *Registry) visible(ctx context.Context, caller auth.Caller, id string) (record.Listed, error) {
 	listed, err := r.DB.Registration(ctx, id)
-	if errors.Is(err, postgres.ErrNotFound) || (err == nil && !r.reaches(caller, listed.Connection)) {
+	if errors.Is(err, postgres.ErrNotFound) || (err == nil && !r.Grants().reaches(caller, listed.Connection)) {
 		return record.Listed{}, tableNotFound()
 	}
 	return listed, err

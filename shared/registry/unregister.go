@@ -57,7 +57,7 @@ func (r *Registry) mayUnregister(caller auth.Caller, l record.Listed) error {
 	if _, configured := r.Connections[l.Connection]; !configured {
 		return nil
 	}
-	_, err := r.writable(l.Connection)
+	_, err := r.Grants().writable(l.Connection)
 	return err
 }
 

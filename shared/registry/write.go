@@ -22,81 +22,81 @@ type Written struct {
 }
 
 // CreateFile stores a new resource or asset.
-func (r *Registry) CreateFile(ctx context.Context, caller auth.Caller, kind record.Kind, name string, content files.Content) (files.Description, error) {
-	file, err := r.Files.Add(ctx, caller, kind, name, content.ContentType)
+func (c Contents) CreateFile(ctx context.Context, caller auth.Caller, kind record.Kind, name string, content files.Content) (files.Description, error) {
+	file, err := c.files.Add(ctx, caller, kind, name, content.ContentType)
 	if err != nil {
 		return files.Description{}, err
 	}
-	arrival, err := r.stage(ctx, caller, file, content)
+	arrival, err := c.stage(ctx, caller, file, content)
 	if err == nil {
-		_, err = r.Arrive(ctx, caller, arrival)
+		_, err = c.Arrive(ctx, caller, arrival)
 	}
 	if err != nil {
 		// The caller never learns the id, so whatever was stored would be out of their sight.
 		ctx, cancel := AfterFailure(ctx)
 		defer cancel()
-		if err := r.deleteFile(ctx, file); err != nil {
-			r.Log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
+		if err := c.deleteFile(ctx, file); err != nil {
+			c.log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
 		}
 		return files.Description{}, err
 	}
-	return r.Files.Describe(ctx, caller, files.RefOf(file))
+	return c.files.Describe(ctx, caller, files.RefOf(file))
 }
 
 // AddObject makes a key or a drop folder that is already in S3 one of the caller's files.
-func (r *Registry) AddObject(ctx context.Context, caller auth.Caller, at files.Location) (files.Description, error) {
-	file, err := r.Files.AddObject(ctx, caller, at)
+func (c Contents) AddObject(ctx context.Context, caller auth.Caller, at files.Location) (files.Description, error) {
+	file, err := c.files.AddObject(ctx, caller, at)
 	if err == nil {
-		_, err = r.Reconcile(ctx, file.ID, Hint{})
+		_, err = c.tables.Reconcile(ctx, file.ID, Hint{})
 	}
 	if err != nil {
 		return files.Description{}, err
 	}
-	return r.Files.Describe(ctx, caller, files.RefOf(file))
+	return c.files.Describe(ctx, caller, files.RefOf(file))
 }
 
 // StageVersion stores the bytes of a new version, for Arrive to take up.
-func (r *Registry) StageVersion(ctx context.Context, caller auth.Caller, ref files.Ref, content files.Content) (record.Arrival, error) {
-	file, err := r.Files.ResolveWritable(ctx, caller, ref)
+func (c Contents) StageVersion(ctx context.Context, caller auth.Caller, ref files.Ref, content files.Content) (record.Arrival, error) {
+	file, err := c.files.ResolveWritable(ctx, caller, ref)
 	if err != nil {
 		return record.Arrival{}, err
 	}
-	return r.stage(ctx, caller, file, content)
+	return c.stage(ctx, caller, file, content)
 }
 
-func (r *Registry) stage(ctx context.Context, caller auth.Caller, file record.File, content files.Content) (record.Arrival, error) {
+func (c Contents) stage(ctx context.Context, caller auth.Caller, file record.File, content files.Content) (record.Arrival, error) {
 	content.Provenance.Author = caller.Address
-	arrival, err := r.Files.Put(ctx, file, content)
+	arrival, err := c.files.Put(ctx, file, content)
 	if err != nil {
-		r.Audit.Record(ctx, record.AuditEvent{Action: record.ActionFileWrite, Actor: caller.Address, File: file.Reference()}, err)
+		c.audit.Record(ctx, record.AuditEvent{Action: record.ActionFileWrite, Actor: caller.Address, File: file.Reference()}, err)
 	}
 	return arrival, err
 }
 
 // Arrive makes a staged object a version through the same Reconcile as a plain S3 write, and returns
 // once the file's tables have followed. Calling it again changes nothing more.
-func (r *Registry) Arrive(ctx context.Context, caller auth.Caller, arrival record.Arrival) (written Written, err error) {
+func (c Contents) Arrive(ctx context.Context, caller auth.Caller, arrival record.Arrival) (written Written, err error) {
 	event := record.AuditEvent{Action: record.ActionFileWrite, Actor: caller.Address, File: record.Reference(arrival.Kind, arrival.FileID)}
-	if err = r.Files.FinishCopy(ctx, arrival); err == nil {
-		written, err = r.arrive(ctx, arrival.FileID, arrival.Key)
+	if err = c.files.FinishCopy(ctx, arrival); err == nil {
+		written, err = c.arrive(ctx, arrival.FileID, arrival.Key)
 	}
 	event.Version = written.Version
-	r.Audit.Record(ctx, event, err)
+	c.audit.Record(ctx, event, err)
 	return written, err
 }
 
 // arrive records the object at key as a version and reports on the file's tables.
 // A follow that fails is part of the report, not an error.
-func (r *Registry) arrive(ctx context.Context, fileID, key string) (Written, error) {
-	_, followErr := r.Reconcile(ctx, fileID, Hint{})
+func (c Contents) arrive(ctx context.Context, fileID, key string) (Written, error) {
+	_, followErr := c.tables.Reconcile(ctx, fileID, Hint{})
 	reporting, cancel := AfterFailure(ctx)
 	defer cancel()
-	version, err := r.DB.VersionAt(reporting, fileID, key)
+	version, err := c.files.DB.VersionAt(reporting, fileID, key)
 	switch {
 	case errors.Is(err, postgres.ErrNotFound) && followErr != nil:
 		return Written{}, followErr
 	case errors.Is(err, postgres.ErrNotFound): // the file was deleted during the upload
-		if err := r.Files.Store.Delete(reporting, r.Config.Storage.Bucket, key); err != nil {
+		if err := c.files.Store.Delete(reporting, c.files.Config.Storage.Bucket, key); err != nil {
 			return Written{}, refusal.At(refusal.StageWriteFile, err)
 		}
 		return Written{}, files.NotFound()
@@ -105,12 +105,12 @@ func (r *Registry) arrive(ctx context.Context, fileID, key string) (Written, err
 	}
 
 	// The sentences come from the records, because the object's own S3 event may have moved the tables first.
-	regs, err := r.DB.RegistrationsOver(reporting, fileID)
+	regs, err := c.files.DB.RegistrationsOver(reporting, fileID)
 	if err != nil {
 		return Written{}, err
 	}
 	written := Written{Version: version.Number, Bucket: version.Bucket, Key: version.Key, TableChanges: []string{}}
-	correction, _ := r.DB.Version(reporting, fileID, version.Number+1) // there is seldom one
+	correction, _ := c.files.DB.Version(reporting, fileID, version.Number+1) // there is seldom one
 	var connections []string
 	for _, reg := range slices.Backward(regs) {
 		sentence := tableChange(reg)
@@ -123,7 +123,7 @@ func (r *Registry) arrive(ctx context.Context, fileID, key string) (Written, err
 		}
 	}
 	for _, connection := range connections {
-		written.TableChanges = append(written.TableChanges, r.noticeLost(ctx, connection)...)
+		written.TableChanges = append(written.TableChanges, c.tables.noticeLost(ctx, connection)...)
 	}
 	return written, nil
 }
@@ -147,31 +147,31 @@ func tableChange(reg record.Listed) string {
 
 // DeleteFile deletes a file with all its versions, and drops every table over it, whoever registered them.
 // An object is only forgotten: nothing is deleted from somebody else's bucket.
-func (r *Registry) DeleteFile(ctx context.Context, caller auth.Caller, ref files.Ref) error {
-	file, err := r.Files.Resolve(ctx, caller, ref)
+func (c Contents) DeleteFile(ctx context.Context, caller auth.Caller, ref files.Ref) error {
+	file, err := c.files.Resolve(ctx, caller, ref)
 	if err == nil {
-		err = r.deleteFile(ctx, file)
+		err = c.deleteFile(ctx, file)
 	}
-	r.Audit.Record(ctx, record.AuditEvent{Action: record.ActionFileDelete, Actor: caller.Address, File: ref.String()}, err)
+	c.audit.Record(ctx, record.AuditEvent{Action: record.ActionFileDelete, Actor: caller.Address, File: ref.String()}, err)
 	return err
 }
 
-func (r *Registry) deleteFile(ctx context.Context, file record.File) error {
-	if err := r.DB.MarkFileDeleted(ctx, file.ID); err != nil {
+func (c Contents) deleteFile(ctx context.Context, file record.File) error {
+	if err := c.files.DB.MarkFileDeleted(ctx, file.ID); err != nil {
 		return err
 	}
-	if _, err := r.Reconcile(ctx, file.ID, Hint{}); err != nil {
-		r.Log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
+	if _, err := c.tables.Reconcile(ctx, file.ID, Hint{}); err != nil {
+		c.log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
 	}
 	return nil
 }
 
 // Abandon removes a reserved file whose id the caller will never learn.
-func (r *Registry) Abandon(ctx context.Context, reserved record.Arrival) {
+func (c Contents) Abandon(ctx context.Context, reserved record.Arrival) {
 	ctx, cancel := AfterFailure(ctx)
 	defer cancel()
 	file := record.File{ID: reserved.FileID, Kind: reserved.Kind}
-	if err := r.deleteFile(ctx, file); err != nil {
-		r.Log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
+	if err := c.deleteFile(ctx, file); err != nil {
+		c.log.WarnContext(ctx, "left for the sweeper", "file", file.Reference(), "error", err)
 	}
 }

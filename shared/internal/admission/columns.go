@@ -1,4 +1,4 @@
-package registry
+package admission
 
 import (
 	"fmt"
@@ -10,8 +10,8 @@ import (
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-// columnDifference is how a table's columns change from one version to the next. Each entry is a phrase.
-type columnDifference struct {
+// Difference is how a table's columns change from one version to the next. Each entry is a phrase.
+type Difference struct {
 	added, removed, retyped []string
 	reordered               bool
 }
@@ -24,8 +24,9 @@ func positions(columns []report.Column) map[string]int {
 	return at
 }
 
-func compareColumns(before, after []report.Column) columnDifference {
-	var d columnDifference
+// Compare returns how the columns after differ from those before.
+func Compare(before, after []report.Column) Difference {
+	var d Difference
 	was, is := positions(before), positions(after)
 	last := -1
 	for _, c := range after {
@@ -48,7 +49,7 @@ func compareColumns(before, after []report.Column) columnDifference {
 }
 
 // String returns a clause such as `added "region"; removed "zone"`, or "" for no difference.
-func (d columnDifference) String() string {
+func (d Difference) String() string {
 	var parts []string
 	for _, group := range []struct {
 		verb    string
@@ -68,8 +69,8 @@ func (d columnDifference) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// breach refuses a difference that the rule does not allow.
-func (d columnDifference) breach(rule record.SchemaRule) error {
+// Breach refuses a difference that the rule does not allow.
+func (d Difference) Breach(rule record.SchemaRule) error {
 	if rule == record.AdditiveOnly {
 		d.added = nil
 	}
@@ -78,12 +79,12 @@ func (d columnDifference) breach(rule record.SchemaRule) error {
 	}
 	return refusal.New(refusal.BadFile, "schema_change",
 		fmt.Sprintf("Its columns differ (%s), and on_schema_change is %s.", d, rule),
-		"Write a version with the table's columns, or register the table again to accept the new ones.")
+		"Write a version with the table's columns, or move the table with accept to take the new ones.")
 }
 
-// inOrderOf puts columns in the order that a table already has, with new ones last. The view
+// InOrderOf puts columns in the order that a table already has, with new ones last. The view
 // picks columns by name, so a file that merely reorders them changes nothing for its readers.
-func inOrderOf(existing, columns []report.Column) []report.Column {
+func InOrderOf(existing, columns []report.Column) []report.Column {
 	at := positions(existing)
 	rank := func(c report.Column) int {
 		if i, kept := at[c.Name]; kept {

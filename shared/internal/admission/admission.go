@@ -1,0 +1,121 @@
+// Package admission is the one way in for a version of a file:
+//
+//	version + reading → inspect → (copy) → stage → verify
+//
+// Registering, following, previewing and loading a managed table differ only in what they do
+// with the candidate that comes out: swap a view onto it, show it, or load it.
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+
+	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect"
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// Pipeline admits versions for one spell of work. Submissions that read a version in the same way share one inspection.
+type Pipeline struct {
+	files *files.Files
+	log   *slog.Logger
+	// Profile gathers the evidence for types even for a reading without them, for the sake of another that has them.
+	Profile bool
+
+	mu          sync.Mutex
+	inspections map[inspectionKey]func() (inspection, error)
+}
+
+type inspectionKey struct {
+	object  objectstore.Object
+	options string
+}
+
+// inspection is what one read of an object found, before any table's types.
+type inspection struct {
+	source objectstore.Source
+	report report.Report
+}
+
+// New returns a pipeline that has inspected nothing yet.
+func New(store *files.Files, log *slog.Logger) *Pipeline {
+	return &Pipeline{files: store, log: log, inspections: map[inspectionKey]func() (inspection, error){}}
+}
+
+// Submission is a version, offered to a table.
+type Submission struct {
+	File    record.File
+	Version record.Version
+	Reading record.Reading
+	// Load is set when the rows are to be copied into a table that owns them.
+	Load *Load
+}
+
+// Candidate is a version as a table would have it.
+type Candidate struct {
+	// Report has the table's types, and the problems that keep the version from being read.
+	Report report.Report
+	// Settled is what the table knows once it has taken the version.
+	Settled record.Settled
+	// Options are those that the version was read with, and that a repair of it needs.
+	Options report.Options
+
+	source objectstore.Source
+	typing report.Typing
+	// defective means that the engine cannot read it as it is, and can read a corrected copy.
+	defective bool
+}
+
+// Examine takes a version as far as it goes without the engine. The file's faults are in the
+// candidate's report. The error is objectstore.ErrChanged when S3 no longer holds the version.
+func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error) {
+	c := Candidate{Options: report.Options{
+		Overrides: overridesFor(s.Reading, s.Version), Limits: p.files.Config.Limits.Limits,
+		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading),
+	}}
+	if s.Load != nil {
+		c.Options.BreakMark = newBreakMark()
+	}
+	found, err := p.inspect(ctx, s, c.Options)
+	if err != nil {
+		return c, err
+	}
+	c.source, c.typing = found.source, typingOf(s.Reading)
+	if s.Load != nil {
+		found.report, c.defective = withoutRepairable(found.report)
+		if c.typing, err = s.Load.Typing(found.report); err != nil {
+			return c, err
+		}
+	}
+	c.Report = inspect.Declare(found.report, c.typing)
+	c.Report.Notes = append(readingNotes(s.Reading), c.Report.Notes...)
+	c.Settled = Settle(s.Reading.Settled, c.Report)
+	return c, nil
+}
+
+func (p *Pipeline) inspect(ctx context.Context, s Submission, opts report.Options) (inspection, error) {
+	options, err := json.Marshal(opts)
+	if err != nil {
+		return inspection{}, err
+	}
+	key := inspectionKey{files.ObjectOf(s.Version), string(options)}
+	p.mu.Lock()
+	if p.inspections[key] == nil {
+		p.inspections[key] = sync.OnceValues(func() (found inspection, err error) {
+			if found.source, err = p.files.Source(ctx, s.File, s.Version); err != nil {
+				return found, err
+			}
+			p.log.InfoContext(ctx, "inspect", "file", s.File.Reference(), "version", s.Version.Number, "bytes", s.Version.Size)
+			found.report, err = inspect.Inspect(ctx, found.source, opts)
+			return found, refusal.At(refusal.StageReadFile, err)
+		})
+	}
+	inspect := p.inspections[key]
+	p.mu.Unlock()
+	return inspect()
+}

@@ -1,0 +1,97 @@
+package admission
+
+import (
+	"maps"
+
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// NeedsProfile reports whether a reading needs the evidence for types.
+func NeedsProfile(r record.Reading) bool { return r.Typed || len(r.ColumnTypes) > 0 }
+
+// overridesFor returns what is not left to detection when a version is read.
+func overridesFor(r record.Reading, v record.Version) report.Overrides {
+	overrides := r.Options
+	if remembersHeader(r) {
+		overrides.NoHeader = r.NoHeader
+	}
+	if v.Provenance.Transcoded {
+		overrides.Encoding = ""
+	}
+	return overrides
+}
+
+// remembersHeader reports whether earlier versions, and not the options, say if there is a header.
+func remembersHeader(r record.Reading) bool {
+	return r.NoHeader != nil && r.Options.NoHeader == nil
+}
+
+func typingOf(r record.Reading) report.Typing {
+	return report.Typing{Infer: r.Typed, Declared: r.ColumnTypes, Previous: r.Columns, Settled: r.Notations, Anew: r.Anew}
+}
+
+// readingNotes tells a caller who is choosing again what was not left to detection.
+func readingNotes(r record.Reading) []string {
+	if r.Anew && remembersHeader(r) && *r.NoHeader {
+		return []string{"The first row is read as data, as it was in the table's earlier versions; set no_header to false if it is a header."}
+	}
+	return []string{}
+}
+
+// mostNotations bounds what is remembered of columns that a feed has since dropped.
+const mostNotations = 8192
+
+// Settle returns what a table knows after it has taken a version. The first notation that a column
+// showed stays: a version that proves the other is read by its own evidence, and changes no later one.
+func Settle(was record.Settled, rep report.Report) record.Settled {
+	now := record.Settled{NoHeader: was.NoHeader, Notations: map[string]report.Notation{}}
+	if rep.Dialect != nil {
+		now.NoHeader = new(rep.Dialect.NoHeader)
+	}
+	if len(was.Notations) <= mostNotations {
+		maps.Copy(now.Notations, was.Notations)
+	}
+	for _, c := range rep.Columns {
+		if notation := FirstNotation(was.Notations[c.Name], c.Notation); notation != "" {
+			now.Notations[c.Name] = notation
+		}
+	}
+	return now
+}
+
+// FirstNotation returns the notation that a column keeps, when it had settled and a version was read as found.
+func FirstNotation(settled, found report.Notation) report.Notation {
+	if found != "" && (settled == "" || settled == report.AssumedPoint || isDateOrder(settled) != isDateOrder(found)) {
+		return found
+	}
+	return settled
+}
+
+func isDateOrder(n report.Notation) bool { return n == report.DayFirst || n == report.MonthFirst }
+
+// ReleasedNotation returns the notation of a column that was stored before a decimal point
+// was recorded. Every point was then taken for one, and the column goes on being read so.
+func ReleasedNotation(t report.Type, stored report.Notation) report.Notation {
+	if _, scale, _ := t.Decimal(); stored == "" && (scale > 0 || t == report.Double || t == report.Real) {
+		return report.AssumedPoint
+	}
+	return stored
+}
+
+// WithOptions returns a reading under other options. What the new ones decide is no longer
+// settled, so that it does not come back when they are taken away again.
+func WithOptions(r record.Reading, options report.Overrides) record.Reading {
+	if options.HeaderRow != r.Options.HeaderRow && options.HeaderRow > 0 {
+		r.NoHeader = nil
+	}
+	r.Notations = maps.Clone(r.Notations)
+	maps.DeleteFunc(r.Notations, func(_ string, n report.Notation) bool {
+		if isDateOrder(n) {
+			return options.DateOrder != "" && options.DateOrder != r.Options.DateOrder
+		}
+		return options.DecimalMark != "" && options.DecimalMark != r.Options.DecimalMark
+	})
+	r.Options = options
+	return r
+}

@@ -1,0 +1,62 @@
+package admission
+
+import (
+	"context"
+
+	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/trino"
+)
+
+// Stage is where the engine reads a candidate before any reader can.
+type Stage struct {
+	Engine *trino.Client
+	// Table is the external table to put over the candidate, under a name never used before.
+	Table trino.Name
+	// Judge applies the table's own rules before any statement runs.
+	Judge func(Candidate) error
+	// Create runs the plan's CreateTable. The table is the caller's to record beforehand, and to drop.
+	Create func(context.Context, Candidate, trino.Plan) error
+}
+
+// Admit examines a version, stages it, and proves that the engine reads it as the inspection
+// did. It returns the staged rows. A refusal leaves the candidate as far as it had come.
+func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candidate, trino.Rows, error) {
+	c, err := p.Examine(ctx, s)
+	if err != nil {
+		return c, "", err
+	}
+	if refused := c.Report.Refusal(); refused != nil {
+		return c, "", refused
+	}
+	if err := stage.Judge(c); err != nil {
+		return c, "", err
+	}
+	staged := c
+	if s.Load != nil {
+		if staged, err = p.copyIfNeeded(ctx, s.Load.Scratch, c); err != nil {
+			return c, "", err
+		}
+	}
+	plan := staged.Plan(stage.Table)
+	if err := stage.Create(ctx, c, plan); err != nil {
+		return c, "", err
+	}
+	return c, staged.rows(plan), p.verify(ctx, stage.Engine, staged, plan)
+}
+
+// Plan returns the statements that would put a table of that name over the candidate.
+func (c Candidate) Plan(table trino.Name) trino.Plan {
+	return trino.NewPlan(&c.Report, c.source.Object.URI(), table)
+}
+
+func (p *Pipeline) verify(ctx context.Context, engine *trino.Client, c Candidate, plan trino.Plan) error {
+	err := engine.Verify(ctx, plan)
+	if err == nil {
+		return nil
+	}
+	// The engine cannot pin an ETag, so it may have read something newer than was inspected.
+	if _, changed := p.files.Store.Check(ctx, c.source.Object); changed != nil {
+		err = changed
+	}
+	return refusal.At(refusal.StageVerify, err)
+}

@@ -1,0 +1,87 @@
+package operations
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// call is an operation's task without its input. It is stored as JSON.
+type call struct {
+	// Name is that of the task's kind, and so never changes.
+	Name      string      `json:"name"`
+	Caller    auth.Caller `json:"caller"`
+	RequestID string      `json:"request_id"`
+	// Accepted is the version that the task's file was on when the work was accepted.
+	Accepted int `json:"accepted,omitempty"`
+	// Repaired is what an earlier attempt changed in the file, which the end must still report.
+	Repaired string `json:"repaired,omitempty"`
+}
+
+// stored is the JSON of an operation's task.
+type stored struct {
+	call
+	Input json.RawMessage `json:"input"`
+}
+
+// kind is one kind of long task. Its work must be idempotent.
+type kind[In, Out any] struct {
+	name string
+	run  func(context.Context, *Runner, call, In) (Out, error)
+	// into puts a result where surfaces look for one of its type. It may be nil.
+	into func(*Product, *Out)
+}
+
+// storedKind is a kind as the worker meets it, with JSON on either side.
+type storedKind interface {
+	replay(context.Context, *Runner, stored) (json.RawMessage, error)
+	product(result json.RawMessage) (Product, error)
+}
+
+var kinds = map[string]storedKind{}
+
+// define adds a kind of task. Nothing else needs to know of it.
+func define[In, Out any](name string, run func(context.Context, *Runner, call, In) (Out, error), into func(*Product, *Out)) kind[In, Out] {
+	k := kind[In, Out]{name: name, run: run, into: into}
+	kinds[name] = k
+	return k
+}
+
+func (k kind[In, Out]) replay(ctx context.Context, r *Runner, job stored) (json.RawMessage, error) {
+	var in In
+	if err := json.Unmarshal(job.Input, &in); err != nil {
+		return nil, err
+	}
+	result, err := k.run(ctx, r, job.call, in)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(result)
+}
+
+func (k kind[In, Out]) product(result json.RawMessage) (product Product, err error) {
+	var out Out
+	if err = json.Unmarshal(result, &out); err == nil && k.into != nil {
+		k.into(&product, &out)
+	}
+	return product, err
+}
+
+func runStored(ctx context.Context, r *Runner, job stored) (json.RawMessage, error) {
+	if k, known := kinds[job.Name]; known {
+		return k.replay(ctx, r, job)
+	}
+	return nil, fmt.Errorf("this build has no task %q", job.Name)
+}
+
+// ProductOf decodes the result of an operation that succeeded.
+func ProductOf(op record.Operation) (Product, error) {
+	var job stored
+	if err := json.Unmarshal(op.Task, &job); err != nil || kinds[job.Name] == nil {
+		return Product{}, err
+	}
+	return kinds[job.Name].product(op.Result)
+}

@@ -1,0 +1,22 @@
+package record
+
+import "github.com/tablemount/tablemount/shared/inspect/report"
+
+// Reading is how a table reads its source: what its caller chose, and what earlier versions settled.
+type Reading struct {
+	Options     report.Overrides
+	Typed       bool
+	ColumnTypes map[string]report.Type
+	Settled
+	// Columns are those that the table has. Their types stay while the values fit.
+	Columns []report.Column
+	// Anew is set when the caller is choosing again, so that a column of text may get a type.
+	Anew bool
+}
+
+// Settled is what earlier versions showed, and a later one may not.
+type Settled struct {
+	NoHeader *bool `json:"no_header,omitempty"`
+	// Notations are by column name.
+	Notations map[string]report.Notation `json:"notations,omitzero"`
+}

@@ -1,0 +1,136 @@
+package registry
+
+import (
+	"context"
+
+	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/trino"
+)
+
+// Granted has moved.
+//
+// Deprecated: use Grants.Granted.
+func (r *Registry) Granted(caller auth.Caller, name string) (*Connection, error) {
+	return r.Grants().Granted(caller, name)
+}
+
+// Reader has moved.
+//
+// Deprecated: use Grants.Reader.
+func (r *Registry) Reader(caller auth.Caller, connection string) (*trino.Client, error) {
+	return r.Grants().Reader(caller, connection)
+}
+
+// TableConnections has moved.
+//
+// Deprecated: use Grants.TableConnections.
+func (r *Registry) TableConnections(caller auth.Caller) []TableConnection {
+	return r.Grants().TableConnections(caller)
+}
+
+// QueryConnections has moved.
+//
+// Deprecated: use Grants.QueryConnections.
+func (r *Registry) QueryConnections(caller auth.Caller) []QueryConnection {
+	return r.Grants().QueryConnections(caller)
+}
+
+// ListedConnections has moved.
+//
+// Deprecated: use Grants.ListedConnections.
+func (r *Registry) ListedConnections(caller auth.Caller) []string {
+	return r.Grants().ListedConnections(caller)
+}
+
+// Query has moved.
+//
+// Deprecated: use Queries.Run.
+func (r *Registry) Query(ctx context.Context, caller auth.Caller, req QueryRequest) (trino.Result, error) {
+	return r.Queries().Run(ctx, caller, req)
+}
+
+// Content has moved.
+//
+// Deprecated: use Contents.Content.
+func (r *Registry) Content(ctx context.Context, caller auth.Caller, ref files.Ref, number int) (Download, error) {
+	return r.Contents().Content(ctx, caller, ref, number)
+}
+
+// Head has moved.
+//
+// Deprecated: use Contents.Version.
+func (r *Registry) Head(ctx context.Context, caller auth.Caller, ref files.Ref) (record.File, record.Version, error) {
+	return r.Contents().Version(ctx, caller, ref, files.Current)
+}
+
+// Peek has moved.
+//
+// Deprecated: use Contents.Peek.
+func (r *Registry) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, number int, length int64) ([]byte, bool, error) {
+	return r.Contents().Peek(ctx, caller, ref, number, length)
+}
+
+// CreateFile has moved.
+//
+// Deprecated: use Contents.CreateFile.
+func (r *Registry) CreateFile(ctx context.Context, caller auth.Caller, kind record.Kind, name string, content files.Content) (files.Description, error) {
+	return r.Contents().CreateFile(ctx, caller, kind, name, content)
+}
+
+// AddObject has moved.
+//
+// Deprecated: use Contents.AddObject.
+func (r *Registry) AddObject(ctx context.Context, caller auth.Caller, at files.Location) (files.Description, error) {
+	return r.Contents().AddObject(ctx, caller, at)
+}
+
+// StageVersion has moved.
+//
+// Deprecated: use Contents.StageVersion.
+func (r *Registry) StageVersion(ctx context.Context, caller auth.Caller, ref files.Ref, content files.Content) (record.Arrival, error) {
+	return r.Contents().StageVersion(ctx, caller, ref, content)
+}
+
+// Arrive has moved.
+//
+// Deprecated: use Contents.Arrive.
+func (r *Registry) Arrive(ctx context.Context, caller auth.Caller, arrival record.Arrival) (Written, error) {
+	return r.Contents().Arrive(ctx, caller, arrival)
+}
+
+// DeleteFile has moved.
+//
+// Deprecated: use Contents.DeleteFile.
+func (r *Registry) DeleteFile(ctx context.Context, caller auth.Caller, ref files.Ref) error {
+	return r.Contents().DeleteFile(ctx, caller, ref)
+}
+
+// Abandon has moved.
+//
+// Deprecated: use Contents.Abandon.
+func (r *Registry) Abandon(ctx context.Context, reserved record.Arrival) {
+	r.Contents().Abandon(ctx, reserved)
+}
+
+// Inspect has moved.
+//
+// Deprecated: use Previews.Inspect.
+func (r *Registry) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (Preview, error) {
+	return r.Previews().Inspect(ctx, caller, ref, req)
+}
+
+// FirstRows has moved.
+//
+// Deprecated: use Previews.FirstRows.
+func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) ([][]string, error) {
+	return r.Previews().FirstRows(ctx, caller, ref, preview, encoding)
+}
+
+// OffendingLines has moved.
+//
+// Deprecated: use Previews.OffendingLines.
+func (r *Registry) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) ([]SourceLine, error) {
+	return r.Previews().OffendingLines(ctx, caller, ref, version, encoding, numbers)
+}
