@@ -14,7 +14,6 @@ import (
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
-	"github.com/tablemount/tablemount/shared/trino"
 )
 
 // WriteRequest changes a table's rows.
@@ -129,32 +128,6 @@ func (s *session) prepareLoad(ctx context.Context, change *record.Change, from r
 	if err := s.fit(ctx, e, staged); err != nil {
 		return commit{}, err
 	}
-	values := allOf(len(e.columns), e.incoming)
-	rows := staged.As(values)
-	first := len(e.existing) == 0
-	if err := s.checkRows(ctx, rows, e.columns, req.Mode != record.Append || first); err != nil {
-		return commit{}, err
-	}
-
 	change.Entry.Version, change.Entry.Rows, change.Entry.Notes = from.version.Number, e.typed.RowCount, e.typed.Notes
-	c := commit{columns: e.columns}
-	if e.typed.RowCount > 0 {
-		rows = rows.FailingWithout(staged, values)
-	}
-	kept := trino.RowsOf(s.data()).As(allOf(len(e.columns), func(i int) trino.Mapping { return carried(e.existing, e.columns, i) }))
-	switch rewrite := e.needsRewrite(); {
-	case first:
-		c.statement = trino.CreateIceberg(s.data(), rows)
-	case req.Mode == record.Replace:
-		c.replacement = rows
-	case rewrite && req.Mode == record.Upsert:
-		c.replacement = kept.Without(rows, s.table.PrimaryKey).And(rows)
-	case rewrite:
-		c.replacement = kept.And(rows)
-	case req.Mode == record.Upsert:
-		c.inPlace, c.statement = true, trino.Merge(s.data(), rows, namesOf(e.columns), s.table.PrimaryKey)
-	default:
-		c.inPlace, c.statement = true, trino.Insert(s.data(), rows)
-	}
-	return c, nil
+	return s.loading(ctx, change, e, staged, req.Mode)
 }
