@@ -33,6 +33,9 @@ func (p *page) managedTable(t client.ManagedTable) {
 	if t.WritePolicy != writePolicies[0] {
 		p.line("External engines may write to it, under the policy %s.", t.WritePolicy)
 	}
+	if t.MasksPending {
+		p.line("Its masks may not be in force yet. The next sweep applies them.")
+	}
 	p.sentences(t.Notes)
 	if len(t.Columns) == 0 {
 		return

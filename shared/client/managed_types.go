@@ -16,7 +16,9 @@ type ManagedTable struct {
 	Description    string          `json:"description"`
 	PrimaryKey     []string        `json:"primary_key"`
 	Columns        []ManagedColumn `json:"columns"`
-	Subscription   *struct {
+	// MasksPending means that the masks are not known to be in force in QueryTable until the next sweep.
+	MasksPending bool `json:"masks_pending,omitempty"`
+	Subscription *struct {
 		Subscription
 		Version int    `json:"version"`
 		Error   string `json:"error,omitempty"`

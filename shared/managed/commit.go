@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/lake"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -37,40 +38,54 @@ func fingerprint(request any) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// apply makes a change once for its key. It announces the change, lets prepare stage and check it
-// without touching the table, and commits it. After a failure the engine says whether it happened.
-func (s *session) apply(ctx context.Context, change record.Change, prepare func(context.Context, *record.Change) (commit, error)) (record.Change, error) {
+// preparation stages and checks a change without touching the table.
+type preparation func(context.Context, *record.Change) (commit, error)
+
+// apply makes a writer's change once for its key, within an audited attempt. It announces the change, prepares it and commits it.
+func (s *session) apply(ctx context.Context, writer auth.Caller, change record.Change, prepare preparation) (record.Change, error) {
 	earlier, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
 	switch {
 	case err == nil && earlier.Fingerprint != change.Fingerprint:
 		return earlier, refusal.New(refusal.Conflict, "idempotency_key_reused", "This Idempotency-Key was used for another request to this table.",
 			"Use a new key for each new write.")
+	case err == nil:
+		s.repeats(earlier)
+		return earlier, nil
 	case !errors.Is(err, postgres.ErrNotFound):
 		return earlier, err
 	case s.table.State == record.Archived:
 		return change, archived(refusal.Conflict, s.table)
 	}
+	if err := mayChange(s.table, change.Entry.Mode, s.maskedFrom(writer, s.table.Columns)); err != nil {
+		return change, err
+	}
 
-	change.ID = record.NewID()
+	s.writer, change.ID, change.Intent.Event = writer, record.NewID(), new(s.event.AuditEvent)
 	if err = s.save(ctx, change); err == nil {
 		err = s.attempt(ctx, &change, prepare)
 	}
-	if err != nil {
-		tidying, cancel := registry.AfterFailure(ctx)
-		defer cancel()
-		if left := s.settle(tidying, s.table.ID); left != nil {
-			s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
-		}
-		ctx = tidying
-	}
-	done, lookErr := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
-	if lookErr != nil && err != nil {
-		return change, err
-	}
-	return done, lookErr
+	return s.outcome(ctx, change, err)
 }
 
-func (s *session) attempt(ctx context.Context, change *record.Change, prepare func(context.Context, *record.Change) (commit, error)) error {
+// outcome returns a change as it was recorded. After a failure the engine says whether it happened.
+func (s *session) outcome(ctx context.Context, change record.Change, failure error) (record.Change, error) {
+	if failure == nil {
+		return s.db().ChangeByKey(ctx, s.table.ID, change.Key)
+	}
+	ctx, cancel := registry.AfterFailure(ctx)
+	defer cancel()
+	if left := s.settle(ctx, s.table.ID); left != nil {
+		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
+	}
+	done, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
+	if err != nil {
+		return change, failure
+	}
+	s.repeats(done)
+	return done, nil
+}
+
+func (s *session) attempt(ctx context.Context, change *record.Change, prepare preparation) error {
 	c, err := prepare(ctx, change)
 	if err != nil {
 		return err
@@ -92,7 +107,7 @@ func (s *session) attempt(ctx context.Context, change *record.Change, prepare fu
 		return refusal.At(refusal.StageCatalog, err)
 	}
 	change.Entry.Columns, change.Entry.SchemaChanges = c.columns, schemaChanges(s.table.Columns, c.columns)
-	change.Intent = record.ChangeIntent{Base: base, InPlace: c.inPlace}
+	change.Intent.Base, change.Intent.InPlace = base, c.inPlace
 	if err := s.save(ctx, *change); err != nil {
 		return err
 	}
@@ -151,7 +166,7 @@ func (s *session) finish(ctx context.Context, change record.Change) error {
 		return err
 	}
 	change.Done = true
-	if err := s.save(ctx, change); err != nil {
+	if err := s.concludeChange(ctx, change); err != nil {
 		return err
 	}
 	if err := s.stamp(ctx); err != nil {

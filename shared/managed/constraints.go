@@ -41,22 +41,13 @@ func resolveKey(key []string, columns []record.ManagedColumn) (names []string, e
 
 // checkRows refuses rows that leave a required column empty, or that repeat a key when it must be unique.
 func (s *session) checkRows(ctx context.Context, rows trino.Rows, columns []record.ManagedColumn, unique bool) error {
+	if err := s.checkFilled(ctx, rows, columns); err != nil {
+		return err
+	}
 	var key []trino.Mapping
 	for _, c := range columns {
-		if !required(s.table, c) {
-			continue
-		}
-		code, what := refusal.Code("null_value"), "required"
 		if slices.Contains(s.table.PrimaryKey, c.Name) {
-			code, what, key = "null_key", "part of the primary key", append(key, trino.Mapping{Name: c.Name, Type: c.Type})
-		}
-		blank, err := s.engine.Count(ctx, rows, trino.Blank(c.Name, c.Type))
-		if err != nil {
-			return refusal.At(refusal.StageVerify, err)
-		}
-		if blank > 0 {
-			return columnRefusal(code, c.Name, blank, fmt.Sprintf("The column %s is %s, and is null or empty in %d of the rows.", c.Name, what, blank),
-				"Fill it in, or leave those rows out.")
+			key = append(key, trino.Mapping{Name: c.Name, Type: c.Type})
 		}
 	}
 	if !unique || len(key) == 0 {
@@ -70,4 +61,41 @@ func (s *session) checkRows(ctx context.Context, rows trino.Rows, columns []reco
 		Code: "duplicate_keys", Columns: s.table.PrimaryKey, Count: repeated.Count, WayOut: "Keep one row for each key.",
 		Cause: fmt.Sprintf("More than one row has the same key, for %d of the keys: %s.", repeated.Count, repeated.Examples),
 	}
+}
+
+func (s *session) checkFilled(ctx context.Context, rows trino.Rows, columns []record.ManagedColumn) error {
+	for _, c := range columns {
+		if !required(s.table, c) {
+			continue
+		}
+		blank, err := s.engine.Count(ctx, rows, trino.Blank(c.Name, c.Type))
+		if err != nil {
+			return refusal.At(refusal.StageVerify, err)
+		}
+		if blank > 0 {
+			return leftEmpty(s.table, c.Name, blank)
+		}
+	}
+	return nil
+}
+
+func leftEmpty(table record.ManagedTable, column string, rows int64) error {
+	code, what := refusal.Code("null_value"), "required"
+	if slices.Contains(table.PrimaryKey, column) {
+		code, what = "null_key", "part of the primary key"
+	}
+	return columnRefusal(code, column, rows, fmt.Sprintf("The column %s is %s, and is null or empty in %d of the rows.", column, what, rows),
+		"Fill it in, or leave those rows out.")
+}
+
+// split returns the columns that have those names, and the others.
+func split(columns []record.ManagedColumn, names []string) (named, others []record.ManagedColumn) {
+	for _, c := range columns {
+		if slices.Contains(names, c.Name) {
+			named = append(named, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return named, others
 }

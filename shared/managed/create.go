@@ -60,7 +60,7 @@ func (t *Tables) Create(ctx context.Context, caller auth.Caller, id string, req 
 	}
 	event := record.AuditEvent{Action: record.ActionManagedCreate, Actor: caller.Address, File: req.Reference}
 	err = t.audited(ctx, event, table, err, func(ctx context.Context, s *session) error {
-		notes, err := s.populate(ctx, from, req)
+		notes, err := s.populate(ctx, caller, from, req)
 		if err != nil {
 			ctx, cancel := registry.AfterFailure(ctx)
 			defer cancel()
@@ -73,12 +73,12 @@ func (t *Tables) Create(ctx context.Context, caller auth.Caller, id string, req 
 	return created, err
 }
 
-func (s *session) populate(ctx context.Context, from resolved, req CreateRequest) (notes []string, err error) {
+func (s *session) populate(ctx context.Context, caller auth.Caller, from resolved, req CreateRequest) (notes []string, err error) {
 	if req.Reference == "" && len(req.Columns) == 0 {
 		return nil, nil
 	}
 	change := record.Change{Key: "create", Entry: record.ChangeEntry{Mode: record.Append, Author: s.table.Owner, File: req.Reference}}
-	change, err = s.apply(ctx, change, func(ctx context.Context, change *record.Change) (commit, error) {
+	change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 		if req.Reference == "" {
 			return s.prepareEmpty(req.Columns)
 		}

@@ -54,6 +54,10 @@ func (s *session) prepareDelete(ctx context.Context, change *record.Change, cond
 		if i < 0 {
 			return c, unknownColumn(condition.Column, s.table.Columns)
 		}
+		if err := s.requireSees(s.writer, "A condition would reveal which rows meet it", "Choose the rows by other columns, or have an administrator who is cleared delete them.",
+			s.table.Columns[i]); err != nil {
+			return c, err
+		}
 		values, err := condition.values()
 		var test trino.Predicate
 		if err == nil {

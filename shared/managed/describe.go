@@ -21,6 +21,7 @@ type Table struct {
 	Description    string              `json:"description"`
 	PrimaryKey     []string            `json:"primary_key"`
 	Columns        []Column            `json:"columns"`
+	MasksPending   bool                `json:"masks_pending,omitempty" doc:"The columns' masks are not known to be in force in query_table. The next sweep applies them"`
 	Subscription   *Subscription       `json:"subscription,omitempty"`
 	WritePolicy    record.WritePolicy  `json:"write_policy" enum:"governed_only,open_append,open_full" doc:"What external engines may commit"`
 	Owner          string              `json:"owner"`
@@ -53,6 +54,7 @@ func (t *Tables) describe(caller auth.Caller, table record.ManagedTable) Table {
 		Classification: table.Classification, Description: table.Description, PrimaryKey: append([]string{}, table.PrimaryKey...),
 		Columns: []Column{}, WritePolicy: table.WritePolicy, Owner: table.Owner, CreatedAt: table.CreatedAt, CanEdit: caller.Controls(table.Owner),
 	}
+	described.MasksPending = t.masksPending(table)
 	for _, c := range table.Columns {
 		described.Columns = append(described.Columns, Column{
 			Name: c.Name, Heading: c.Heading, Type: c.Type, Nullable: !required(table, c), Clearance: c.Clearance, Masked: !t.sees(caller, c.Clearance),

@@ -71,43 +71,37 @@ func (t *Tables) Edit(ctx context.Context, caller auth.Caller, id string, edit E
 		if err := s.subscribe(ctx, caller, edit.Subscription); err != nil {
 			return err
 		}
-		// Saved first: a view or a stamp that differs from its record is written again by the next sweep.
-		if err := s.save(ctx); err != nil {
+		// The view first, so that no mask is recorded which is not in force.
+		err := s.publish(ctx)
+		if err == nil {
+			err = s.conclude(ctx)
+		}
+		if err != nil {
+			s.restoreView(ctx)
 			return err
 		}
-		if err := s.publish(ctx); err != nil {
-			return err
-		}
-		if err := s.save(ctx); err != nil || edit.WritePolicy == "" {
-			return err
+		if edit.WritePolicy == "" {
+			return nil
 		}
 		return s.stamp(ctx)
 	})
 }
 
-func (s *session) requireSees(caller auth.Caller, c record.ManagedColumn) error {
-	if caller.Admin || s.sees(caller, c.Clearance) {
+func (s *session) setKey(ctx context.Context, caller auth.Caller, names *[]string) error {
+	if names == nil {
 		return nil
 	}
-	return refusal.New(refusal.Forbidden, "column_masked", fmt.Sprintf("The column %s is masked for you.", c.Name), "Ask an administrator.")
-}
-
-func (s *session) setKey(ctx context.Context, caller auth.Caller, key *[]string) error {
-	if key == nil {
-		return nil
-	}
-	if s.table.PrimaryKey = *key; len(s.table.Columns) == 0 {
+	if s.table.PrimaryKey = *names; len(s.table.Columns) == 0 {
 		return nil
 	}
 	if err := s.admit(s.table.Columns); err != nil {
 		return err
 	}
-	for _, name := range s.table.PrimaryKey { // a refusal would name its values
-		if err := s.requireSees(caller, s.table.Columns[indexOf(s.table.Columns, name)]); err != nil {
-			return err
-		}
+	if masked := among(s.table.PrimaryKey, s.maskedFrom(caller, s.table.Columns)); len(masked) > 0 {
+		return columnsMasked(masked, "Checking a key would reveal its values", "Ask an administrator who is cleared for them.")
 	}
-	return s.checkRows(ctx, trino.RowsOf(s.data()), s.table.Columns, true)
+	key, _ := split(s.table.Columns, s.table.PrimaryKey)
+	return s.checkRows(ctx, trino.RowsOf(s.data()), key, true)
 }
 
 func (s *session) setClearances(caller auth.Caller, choices []ColumnClearance) error {
@@ -118,9 +112,8 @@ func (s *session) setClearances(caller auth.Caller, choices []ColumnClearance) e
 			return unknownColumn(choice.Name, s.table.Columns)
 		case !choice.Clearance.Valid():
 			return refusal.Invalid("The clearance of %q must be one of %v.", choice.Name, config.Levels)
-		case !choice.Clearance.Clears(s.table.Columns[i].Clearance):
-			// Nobody unmasks a column for themselves.
-			if err := s.requireSees(caller, s.table.Columns[i]); err != nil {
+		case !choice.Clearance.Clears(s.table.Columns[i].Clearance) && !caller.Admin:
+			if err := s.requireSees(caller, "Nobody unmasks a column for themselves", "Ask an administrator.", s.table.Columns[i]); err != nil {
 				return err
 			}
 		}
@@ -133,7 +126,7 @@ func (s *session) setClearances(caller auth.Caller, choices []ColumnClearance) e
 func (t *Tables) Archive(ctx context.Context, caller auth.Caller, id string) (Table, error) {
 	return t.edit(ctx, caller, id, "archive", true, func(ctx context.Context, s *session) error {
 		s.table.State = record.Archived
-		return s.save(ctx)
+		return s.conclude(ctx)
 	})
 }
 
@@ -148,7 +141,7 @@ func (t *Tables) Restore(ctx context.Context, caller auth.Caller, id string) (Ta
 		default:
 			s.table.State = record.Restored
 		}
-		return s.save(ctx)
+		return s.conclude(ctx)
 	})
 }
 
@@ -156,7 +149,7 @@ func (t *Tables) Restore(ctx context.Context, caller auth.Caller, id string) (Ta
 func (t *Tables) RenameColumn(ctx context.Context, caller auth.Caller, id, column, to string) (Table, error) {
 	return t.edit(ctx, caller, id, fmt.Sprintf("rename %q to %q", column, to), false, func(ctx context.Context, s *session) error {
 		change := record.Change{Key: record.NewID(), Entry: record.ChangeEntry{Mode: record.Rename, Author: caller.Address}}
-		_, err := s.apply(ctx, change, func(context.Context, *record.Change) (commit, error) {
+		_, err := s.apply(ctx, caller, change, func(context.Context, *record.Change) (commit, error) {
 			columns := slices.Clone(s.table.Columns)
 			i := indexOf(columns, column)
 			if i < 0 {

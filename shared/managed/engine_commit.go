@@ -30,13 +30,18 @@ func (t *Tables) CommitForEngine(ctx context.Context, engine auth.Engine, id Ide
 	}
 	err := t.auditedWithin(ctx, commitPatience, event, table, denied, func(ctx context.Context, s *session) error {
 		// One that has landed is acknowledged, whatever the policy has become since.
-		if _, err := t.db().ChangeByKey(ctx, table.ID, change.Key); !errors.Is(err, postgres.ErrNotFound) {
+		done, err := t.db().ChangeByKey(ctx, table.ID, change.Key)
+		if err == nil {
+			s.repeats(done)
+		}
+		if !errors.Is(err, postgres.ErrNotFound) {
 			return err
 		}
-		if err := t.mayAdd(s.table); err != nil {
+		// A mask may have been put on while this waited for the lock.
+		if err := cmp.Or(t.requireUnmasked(caller, s.table), t.mayAdd(s.table)); err != nil {
 			return err
 		}
-		_, err := s.apply(ctx, change, func(ctx context.Context, change *record.Change) (commit, error) {
+		_, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 			return s.prepareProposal(ctx, change, caller, proposal)
 		})
 		return err

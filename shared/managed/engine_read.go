@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -33,20 +32,8 @@ func (t *Tables) Namespace(asked ...string) (string, error) {
 
 // requireUnmasked refuses a table of which the caller may not see everything, since a file cannot be masked.
 func (t *Tables) requireUnmasked(caller auth.Caller, table record.ManagedTable) error {
-	var masked []string
-	for _, c := range table.Columns {
-		if !t.sees(caller, c.Clearance) {
-			masked = append(masked, c.Name)
-		}
-	}
-	if len(masked) == 0 {
-		return nil
-	}
-	return &refusal.Refusal{
-		Kind: refusal.Forbidden, Code: "column_masked", Columns: masked,
-		Cause:  fmt.Sprintf("An external engine reads the raw files of %s, which cannot be masked, and these columns are masked for you: %s.", table.Name, strings.Join(masked, ", ")),
-		WayOut: "Query " + t.view(table.Name).String() + " instead, or ask for the clearance.",
-	}
+	return t.requireSees(caller, fmt.Sprintf("An external engine reads the raw files of %s, which cannot be masked", table.Name),
+		"Query "+t.view(table.Name).String()+" instead, or ask for the clearance.", table.Columns...)
 }
 
 // reach returns a table that is in an engine's token, if its owner may still read all of it.

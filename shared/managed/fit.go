@@ -23,6 +23,12 @@ func (s *session) fit(ctx context.Context, e *evolution, staged trino.Rows) erro
 		if isMasked(e.columns[i].Clearance) && v.Type.IsNumeric() && !v.Type.Holds(v.FromType) {
 			return changesValues(v, "Correct the file, or declare the column VARCHAR in columns.")
 		}
+		if v.Type.IsNested() {
+			if err := s.requireSees(s.writer, "The file changes a column's fields, which is checked against its values",
+				"Leave the column out, or have somebody who is cleared for it write the file.", e.existing[i]); err != nil {
+				return err
+			}
+		}
 		if err := s.requireCarried(ctx, trino.RowsOf(s.data()), v, "Correct the file, or declare the column VARCHAR in columns."); err != nil {
 			return err
 		}

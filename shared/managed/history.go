@@ -56,7 +56,7 @@ func (t *Tables) Rollback(ctx context.Context, caller auth.Caller, id string, re
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, Detail: fmt.Sprintf("rollback to %.40q", target)}
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: record.Rollback, Author: caller.Address}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
-		change, err = s.apply(ctx, change, func(ctx context.Context, change *record.Change) (commit, error) {
+		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 			return s.prepareRollback(ctx, change, target)
 		})
 		return err

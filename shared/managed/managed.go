@@ -120,14 +120,6 @@ func notFound() error {
 	return refusal.New(refusal.NotFound, codeNotFound, "No managed table that you can see has that id or name.", "List the managed tables.")
 }
 
-func isMasked(clearance config.Level) bool { return !config.Level("public").Clears(clearance) }
-
-// sees reports whether the caller's queries get a column unmasked. Whatever else shows values asks this too.
-func (t *Tables) sees(caller auth.Caller, clearance config.Level) bool {
-	return !isMasked(clearance) ||
-		slices.Contains(t.config().ClearedUsers(clearance), t.connection().ReaderFor(caller.Persona).User)
-}
-
 func required(table record.ManagedTable, c record.ManagedColumn) bool {
 	return c.Required || slices.Contains(table.PrimaryKey, c.Name)
 }

@@ -27,7 +27,10 @@ func (t *Tables) TakeProfile(ctx context.Context, caller auth.Caller, id, profil
 		if err := s.measure(ctx, &profile); err != nil {
 			return refusal.At(refusal.StageQuery, err)
 		}
-		return t.db().AddProfile(ctx, table.ID, profile)
+		return s.event.Commit(ctx, func(event record.AuditEvent) error {
+			event.ID = profileID // a worker that repeats this adds neither
+			return t.db().Recording(event).AddProfile(ctx, table.ID, profile)
+		})
 	})
 	if err != nil {
 		return record.Profile{}, err

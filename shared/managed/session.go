@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tablemount/tablemount/shared/audit"
+	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -17,8 +19,10 @@ type session struct {
 	lock   *postgres.Lock
 	engine *trino.Client
 	table  record.ManagedTable
-	// statements are those that changed something, for the audit trail.
-	statements []string
+	// event is the audited attempt that is under way. Upkeep has none.
+	event *audit.Attempt
+	// writer is whose change is being applied.
+	writer auth.Caller
 }
 
 // withTable takes a table's lock, settles what an earlier holder left, and runs work. Patience 0 waits for the lock.
@@ -32,40 +36,8 @@ func (t *Tables) withTable(ctx context.Context, id string, patience time.Duratio
 		if err := s.settle(ctx, id); err != nil {
 			return err
 		}
-		s.statements = nil
 		return work(ctx, s)
 	})
-}
-
-// audited runs work on a table and records the attempt, whatever comes of it.
-func (t *Tables) audited(ctx context.Context, event record.AuditEvent, table record.ManagedTable, denied error, work func(context.Context, *session) error) error {
-	return t.auditedWithin(ctx, 0, event, table, denied, work)
-}
-
-// auditedWithin is audited with a limit on the wait for the table's lock.
-func (t *Tables) auditedWithin(ctx context.Context, patience time.Duration, event record.AuditEvent, table record.ManagedTable, denied error,
-	work func(context.Context, *session) error,
-) error {
-	err := denied
-	if table.ID != "" {
-		event.Connection, event.Table, event.RegistrationID = t.connection().Name, t.view(table.Name).String(), table.ID
-	}
-	if err == nil {
-		err = t.withTable(ctx, table.ID, patience, func(ctx context.Context, s *session) error {
-			defer func() { event.Statements = s.statements }()
-			return work(ctx, s)
-		})
-	}
-	t.trail().Record(ctx, event, err)
-	return err
-}
-
-// auditUnasked records a change that no caller is waiting for.
-func (s *session) auditUnasked(ctx context.Context, entry record.ChangeEntry, how string, outcome error) {
-	s.trail().Record(ctx, record.AuditEvent{
-		Action: record.ActionManagedWrite, Actor: entry.Author, File: entry.File, Version: entry.Version, Detail: string(entry.Mode) + ", " + how,
-		Connection: s.connection().Name, Table: s.view(s.table.Name).String(), RegistrationID: s.table.ID, Statements: s.statements,
-	}, outcome)
 }
 
 func (s *session) data() trino.Name { return s.iceberg(s.table.Name) }
@@ -90,7 +62,9 @@ func (s *session) exec(ctx context.Context, stage refusal.Stage, statement strin
 	if err := s.lock.Confirm(ctx); err != nil {
 		return err
 	}
-	s.statements = append(s.statements, statement)
+	if s.event != nil {
+		s.event.Statements = append(s.event.Statements, statement)
+	}
 	return refusal.At(stage, s.engine.Exec(ctx, statement))
 }
 

@@ -1,8 +1,10 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -18,25 +20,39 @@ func (s *session) settle(ctx context.Context, tableID string) error {
 		return err
 	}
 	change := underWay[0]
+	if s.event != nil { // its own holder, who goes on to record a failure with its cause
+		return s.finishOrUndo(ctx, change, func() *postgres.Lock { return s.lock })
+	}
+	s.log().InfoContext(ctx, "settling an interrupted change", "table", s.table.Name, "change", change.ID)
+	event := s.about(s.table, interrupted(change))
+	s.event = s.trail().Begin(event)
+	defer func() { s.event = nil }()
+	s.event.ID = cmp.Or(event.ID, s.event.ID) // the holder may have lived to record its failure
+	return s.finishOrUndo(ctx, change, func() *postgres.Lock { return s.lock.Recording(s.event.Fail(ctx, errInterrupted)) })
+}
+
+// finishOrUndo records a change that landed. One that did not is undone, and forgotten through the lock that failed returns.
+func (s *session) finishOrUndo(ctx context.Context, change record.Change, failed func() *postgres.Lock) error {
 	// With its source gone a load that is yet to start cannot, and one that has is waited for.
 	if err := s.dropStagingTable(ctx, change); err != nil {
 		return err
 	}
-	if change.Entry.Columns == nil { // it never reached the table
-		return s.forget(ctx, change)
+	if change.Entry.Columns != nil { // or it never reached the table
+		landed, err := s.landed(ctx, &change)
+		if err != nil {
+			return err
+		}
+		if landed {
+			return s.finish(ctx, change)
+		}
+		if err := s.undo(ctx, change); err != nil {
+			return err
+		}
 	}
-	landed, err := s.landed(ctx, &change)
-	if err != nil {
+	if err := s.deleteStagingCopy(ctx, change); err != nil {
 		return err
 	}
-	if !landed {
-		return s.undo(ctx, change)
-	}
-	if err := s.finish(ctx, change); err != nil {
-		return err
-	}
-	s.auditUnasked(ctx, change.Entry, "recorded after an interruption", nil)
-	return nil
+	return failed().ForgetChange(ctx, change.ID)
 }
 
 // landed reports whether an interrupted change reached the table, and notes its snapshot. A rename is completed.
@@ -61,7 +77,7 @@ func (s *session) landed(ctx context.Context, change *record.Change) (bool, erro
 // column again, so a widening in place, which changes no value, is completed instead.
 func (s *session) undo(ctx context.Context, change record.Change) error {
 	if !change.Intent.InPlace {
-		return s.forget(ctx, change)
+		return nil
 	}
 	kept := len(s.table.Columns)
 	for _, added := range change.Entry.Columns[kept:] {
@@ -78,15 +94,5 @@ func (s *session) undo(ctx context.Context, change record.Change) error {
 	if err := s.publish(ctx); err != nil {
 		return err
 	}
-	if err := s.save(ctx); err != nil {
-		return err
-	}
-	return s.forget(ctx, change)
-}
-
-func (s *session) forget(ctx context.Context, change record.Change) error {
-	if err := s.deleteStagingCopy(ctx, change); err != nil {
-		return err
-	}
-	return s.lock.ForgetChange(ctx, change.ID)
+	return s.save(ctx)
 }

@@ -109,11 +109,11 @@ func (s *session) loadVersion(ctx context.Context, file record.File, v record.Ve
 		Key:   fmt.Sprintf("subscription:%s:%d", file.ID, v.Number),
 		Entry: record.ChangeEntry{Mode: sub.Mode, Author: sub.Author, File: file.Reference()},
 	}
-	s.statements = nil
-	_, err := s.apply(ctx, change, func(ctx context.Context, change *record.Change) (commit, error) {
-		return s.prepareLoad(ctx, change, resolved{file: file, version: v}, WriteRequest{Mode: sub.Mode})
-	})
 	change.Entry.Version = v.Number
-	s.auditUnasked(ctx, change.Entry, "by subscription", err)
-	return err
+	return s.attempting(ctx, unasked(change.Entry, "by subscription"), func() error {
+		_, err := s.apply(ctx, auth.Caller{Address: sub.Author}, change, func(ctx context.Context, change *record.Change) (commit, error) {
+			return s.prepareLoad(ctx, change, resolved{file: file, version: v}, WriteRequest{Mode: sub.Mode})
+		})
+		return err
+	})
 }

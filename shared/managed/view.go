@@ -3,9 +3,11 @@ package managed
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -37,6 +39,30 @@ func (s *session) requireNameFree(ctx context.Context) (viewExists bool, err err
 func foreign(name trino.Name) error {
 	return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is a table or view that was not made here, and it is never replaced.", name),
 		"Choose another name, or have its owner drop it.")
+}
+
+// masksPending reports that the view is not known to apply the table's masks as they are now.
+func (t *Tables) masksPending(table record.ManagedTable) bool {
+	return t.viewIsStale(table) && slices.ContainsFunc(table.Columns, func(c record.ManagedColumn) bool { return c.Clearance != "" })
+}
+
+func (t *Tables) viewIsStale(table record.ManagedTable) bool {
+	return len(table.Columns) > 0 && table.ViewBody != t.viewBody(table)
+}
+
+// restoreView puts back the view that the record describes, after an edit that failed and may yet have replaced it.
+func (s *session) restoreView(ctx context.Context) {
+	ctx, cancel := registry.AfterFailure(ctx)
+	defer cancel()
+	err := s.reload(ctx, s.table.ID)
+	if err == nil && s.viewIsStale(s.table) {
+		if err = s.publish(ctx); err == nil {
+			err = s.save(ctx)
+		}
+	}
+	if err != nil {
+		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", err)
+	}
 }
 
 // publish writes the view when the table's columns or their masks differ from what it was last written with.

@@ -80,7 +80,7 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, File: req.Reference, Detail: string(req.Mode)}
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
-		change, err = s.apply(ctx, change, func(ctx context.Context, change *record.Change) (commit, error) {
+		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 			if req.Mode == record.Delete {
 				return s.prepareDelete(ctx, change, req.Where)
 			}

@@ -49,7 +49,11 @@ type managedAnswer struct {
 }
 
 func managedTableOf(t managed.Table) managedAnswer {
-	return managedAnswer{said: say(fmt.Sprintf("%s on %s is %s, with %d columns.", t.QueryTable, t.Connection, t.State, len(t.Columns))), Table: &t}
+	sentences := []string{fmt.Sprintf("%s on %s is %s, with %d columns.", t.QueryTable, t.Connection, t.State, len(t.Columns))}
+	if t.MasksPending {
+		sentences = append(sentences, "Its masks may not be in force yet. The next sweep applies them.")
+	}
+	return managedAnswer{said: say(sentences...), Table: &t}
 }
 
 func managedChangeOf(e managed.Entry) managedAnswer {

@@ -130,6 +130,8 @@ type ChangeIntent struct {
 	Base int64 `json:"base,omitempty"`
 	// InPlace means that columns are added and widened by ALTER TABLE before the rows are written.
 	InPlace bool `json:"in_place,omitempty"`
+	// Event is the attempt that announced the change, for whoever settles it.
+	Event *AuditEvent `json:"event,omitempty"`
 }
 
 // Profile is a snapshot of a managed table's statistics.

@@ -34,14 +34,6 @@ func (c *Client) ReplaceIceberg(ctx context.Context, table Name, rows Rows) (str
 // Insert returns the statement that appends rows, which have the table's columns.
 func Insert(table Name, rows Rows) string { return fmt.Sprintf("INSERT INTO %s %s", table.SQL(), rows) }
 
-// Merge returns the statement that replaces the rows with the same key and adds the rest.
-func Merge(table Name, rows Rows, columns, key []string) string {
-	return fmt.Sprintf("MERGE INTO %s t USING (%s) s ON %s WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT VALUES (%s)",
-		table.SQL(), rows, sameKey(key),
-		joinEach(columns, ", ", func(name string) string { return name + " = s." + name }),
-		joinEach(columns, ", ", func(name string) string { return "s." + name }))
-}
-
 // DeleteWhere returns the statement that removes the rows that match.
 func DeleteWhere(table Name, where Predicate) string {
 	return fmt.Sprintf("DELETE FROM %s WHERE %s", table.SQL(), where)
