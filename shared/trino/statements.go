@@ -2,6 +2,7 @@ package trino
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 )
@@ -39,16 +40,21 @@ func DropTable(table Name) string { return "DROP TABLE IF EXISTS " + table.SQL()
 
 // SampleSQL returns a statement that runs as it is, and shows in comments how to join the table.
 func SampleSQL(view Name, columns []report.Column, allText bool) string {
-	// A name is only shown in a comment when it cannot end that comment.
-	key := "key_column"
-	if len(columns) > 0 && !lineBreak.MatchString(columns[0].Name) {
-		key = readable(columns[0].Name)
+	key := report.Column{Name: "key_column"}
+	if at := slices.IndexFunc(columns, servesAsKey); at >= 0 {
+		key = columns[at]
 	}
-	advice := "-- The columns carry their types, so a join needs no cast:\n"
-	joined := "u." + key
-	if allText {
-		advice = "-- Every column is VARCHAR, so cast one to join it to a typed column:\n"
-		joined = "CAST(" + joined + " AS integer)"
+	advice, joined := "The columns carry their types, so a join needs no cast", "u."+readable(key.Name)
+	switch cast := "CAST(" + joined + " AS integer)"; {
+	case allText:
+		advice, joined = "Every column is VARCHAR, so cast one to join it to a typed column", cast
+	case key.Type == report.Varchar:
+		advice, joined = "This key is VARCHAR, so cast it to join it to a typed column", cast
+	case key.Type == "":
+		advice = "Join on a column, or on a field of one, and cast it if the types differ"
 	}
-	return fmt.Sprintf("%s--   JOIN other_table o ON o.id = %s\nSELECT *\nFROM %s u\nLIMIT 100", advice, joined, view)
+	return fmt.Sprintf("-- %s:\n--   JOIN other_table o ON o.id = %s\nSELECT *\nFROM %s u\nLIMIT 100", advice, joined, view)
 }
+
+// servesAsKey leaves out a name that would end the comment that shows it.
+func servesAsKey(c report.Column) bool { return !c.Type.IsNested() && !lineBreak.MatchString(c.Name) }
