@@ -189,3 +189,19 @@ func TestOptionsForACSVOnAnotherFormat(t *testing.T) {
 	_, err = inspect.Inspect(t.Context(), src, report.Options{Overrides: report.Overrides{Encoding: "klingon"}})
 	assert.Equal(t, refusal.BadRequest, refusal.In(err).Kind)
 }
+
+func TestChoosingAgainTakesJSONAsAFirstRegistrationDoes(t *testing.T) {
+	t.Parallel()
+	declare := func(data string, typing report.Typing) report.Report {
+		rep, err := inspect.Inspect(t.Context(), inspect.Bytes("f.jsonl", []byte(data)), report.Options{})
+		require.NoError(t, err)
+		return inspect.Declare(rep, typing)
+	}
+	typing := report.Typing{Previous: []report.Column{{Name: "a", Type: report.Double}}}
+	assert.Equal(t, report.Double, declare(`{"a":1}`, typing).Columns[0].Type)
+	typing.Anew = true
+	assert.Equal(t, report.Bigint, declare(`{"a":1}`, typing).Columns[0].Type)
+	assert.Equal(t, report.Double, declare("\n", typing).Columns[0].Type, "a version without records keeps the columns")
+	typing.Declared = map[string]report.Type{"a": report.Date}
+	assert.Equal(t, refusal.Code("column_types_need_csv"), declare(`{"a":1}`, typing).Problems[0].Code)
+}

@@ -28,6 +28,9 @@ func (c csvCaster) value(cell string, column *report.Column) string {
 	if column.Type == report.Varchar {
 		return cell
 	}
+	if !column.Type.CastsFromText() { // kept from JSON or Parquet by a version without records
+		return "CAST(NULL AS " + string(column.Type) + ")"
+	}
 	if column.Spelling.Padded {
 		cell = "trim(" + cell + ")"
 	}

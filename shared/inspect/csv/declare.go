@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,22 +14,25 @@ import (
 // Declare returns rep with its columns typed. It leaves rep as it is, so that one
 // inspection, made with Options.Profile, serves tables that are typed differently.
 func Declare(rep report.Report, typing report.Typing) report.Report {
+	settled := settledNotations(typing)
 	if len(rep.Columns) == 0 {
-		return withPreviousColumns(rep, typing.Previous)
+		return withPreviousColumns(rep, typing, settled)
 	}
 	rep.Columns, rep.Notes, rep.Problems = slices.Clone(rep.Columns), slices.Clone(rep.Notes), slices.Clone(rep.Problems)
 	declared, unknown := matchDeclared(typing.Declared, rep.Columns)
 	if len(unknown) > 0 && !typing.Follows() {
 		rep.Problems = append(rep.Problems, unknownColumns(unknown, rep.Columns))
 	}
-	previous := map[string]report.Column{}
+	previous := map[string]report.Type{}
 	for _, column := range typing.Previous {
-		previous[nameKey(column.Name)] = column
+		if column.Type.CastsFromText() { // an earlier version may have been JSON or Parquet
+			previous[nameKey(column.Name)] = column.Type
+		}
 	}
 
 	var remarks remarks
 	var mismatches []refusal.Refusal
-	file := conventionsOf(rep.Columns)
+	file := conventionsOf(&rep, settled)
 	for i := range rep.Columns {
 		column := &rep.Columns[i]
 		wanted, isDeclared := declared[i]
@@ -39,12 +43,16 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 			rep.Problems = append(rep.Problems, *refusal.Invalid("The file was inspected without the profile that types need."))
 			return rep
 		}
-		t := typer{Evidence: column.Evidence, previous: previous[nameKey(column.Name)], file: file}
+		key := nameKey(column.Name)
+		t := typer{Evidence: column.Evidence, previous: previous[key], settled: settled[key], file: file}
 		var c choice
-		if isDeclared {
+		switch {
+		case isDeclared:
 			c = t.fit(wanted, lenient)
-		} else {
-			c = t.infer()
+		case typing.Anew:
+			c = t.inferAnew()
+		default:
+			c = t.infer(t.previous)
 		}
 		if c.misfit.Found() {
 			mismatches = append(mismatches, typeMismatch(column.Name, c))
@@ -59,8 +67,21 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 	return rep
 }
 
+// settledNotations returns what earlier versions settled, by nameKey.
+func settledNotations(typing report.Typing) map[string]report.Notation {
+	settled := map[string]report.Notation{}
+	for _, column := range typing.Previous {
+		settled[nameKey(column.Name)] = column.Notation
+	}
+	for _, name := range slices.Sorted(maps.Keys(typing.Settled)) {
+		settled[nameKey(name)] = cmp.Or(typing.Settled[name], settled[nameKey(name)])
+	}
+	return settled
+}
+
 // withPreviousColumns lets a following table read a version with nothing in it as no rows.
-func withPreviousColumns(rep report.Report, previous []report.Column) report.Report {
+func withPreviousColumns(rep report.Report, typing report.Typing, settled map[string]report.Notation) report.Report {
+	previous := typing.Previous
 	if len(previous) == 0 || len(rep.Problems) == 0 || rep.Problems[0].Code != codeEmpty {
 		return rep
 	}
@@ -69,11 +90,31 @@ func withPreviousColumns(rep report.Report, previous []report.Column) report.Rep
 	}
 	rep.Problems, rep.Columns = []refusal.Refusal{}, make([]report.Column, len(previous))
 	for i, column := range previous {
-		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Notation: column.Notation}
+		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Notation: settled[nameKey(column.Name)]}
+	}
+	if typing.Anew {
+		chooseWithoutValues(&rep, typing)
 	}
 	rep.CSVRows.Witnesses = everyColumn(min(len(previous), report.MaxFilterColumns))
 	rep.Notes = append(slices.Clone(rep.Notes), "The file has no header and no records, so the table keeps its columns and has no rows.")
 	return rep
+}
+
+// chooseWithoutValues applies the caller's new choices to the columns that a table kept.
+func chooseWithoutValues(rep *report.Report, typing report.Typing) {
+	declared, unknown := matchDeclared(typing.Declared, rep.Columns)
+	if len(unknown) > 0 {
+		rep.Problems = append(rep.Problems, unknownColumns(unknown, rep.Columns))
+	}
+	for i := range rep.Columns {
+		column := &rep.Columns[i]
+		if wanted, isDeclared := declared[i]; isDeclared || !typing.Infer {
+			column.Type = cmp.Or(wanted, report.Varchar)
+		}
+		if column.Type == report.Varchar {
+			column.Notation = ""
+		}
+	}
 }
 
 // matchDeclared finds each declared column by its name or its heading, in any case.
@@ -106,9 +147,11 @@ func unknownColumns(unknown []string, columns []report.Column) refusal.Refusal {
 }
 
 func typeMismatch(name string, c choice) refusal.Refusal {
-	r := atLine(codeTypeMismatch, c.misfit.Line,
-		fmt.Sprintf("Column %q is declared %s, but line %d holds %q, which %s.", name, c.typ, c.misfit.Line, c.misfit.Value, c.why),
-		"Correct the value, or declare a type that holds it; VARCHAR holds any.")
+	x, wayOut := c.misfit, "Correct the value, or declare a type that holds it; VARCHAR holds any."
+	if x.wayOut != "" {
+		wayOut = "To read it, " + x.wayOut + "."
+	}
+	r := atLine(codeTypeMismatch, x.Line, fmt.Sprintf("Column %q is declared %s, but line %d holds %q, which %s.", name, c.typ, x.Line, x.Value, x.why), wayOut)
 	r.Columns, r.Count = []string{name}, 0 // only the first is known
 	return *r
 }
@@ -121,11 +164,15 @@ type choice struct {
 	// remarks each finish a sentence that starts "In column x, ".
 	remarks  []string
 	textLine int64
+	misfit   objection
+}
 
-	misfit values.Example
-	why    string // finishes "…, which "
-	// ambiguous is set when the misfit could be read in two ways, rather than in none.
-	ambiguous bool
+// objection is a value that stands in the way of a type.
+type objection struct {
+	values.Example
+	why string // finishes "…, which "
+	// wayOut is set when the value is a number or a date, and only its notation is in question.
+	wayOut string
 }
 
 func (c *choice) apply(column *report.Column) {
@@ -135,7 +182,7 @@ func (c *choice) apply(column *report.Column) {
 // ruleOut makes x the misfit, if it comes before the one that is known.
 func (c *choice) ruleOut(x values.Example, why string) {
 	if x.Found() && (!c.misfit.Found() || x.Line < c.misfit.Line) {
-		c.misfit, c.why = x, why
+		c.misfit = objection{Example: x, why: why}
 	}
 }
 

@@ -33,7 +33,7 @@ func TestInfersATypeOnlyWhereTheCastLosesNothing(t *testing.T) {
 		{"00501|10001", "VARCHAR", "leading zero"},
 		{"+4412|+4413", "VARCHAR", "sign"},
 		{"1.50|2|-0.125", "DECIMAL(18,3)", ""},
-		{"1.234|5.678", "DECIMAL(18,3)", ""},
+		{"1.234|5.678", "VARCHAR", "decimal_mark"},
 		{"12345678901234567890.5", "DECIMAL(38,1)", ""},
 		{"0." + strings.Repeat("1", 39), "VARCHAR", "more digits"},
 		{many + "11.0.1", "VARCHAR", "line 102"},
@@ -139,14 +139,15 @@ func TestAFollowingColumnKeepsItsTypeOrWidens(t *testing.T) {
 		want        report.Type
 		notation    report.Notation
 	}{
-		{"x", "1", "VARCHAR", ""}, {"1", "", "BIGINT", ""}, {"1.25", "3", "DECIMAL(18,2)", ""},
-		{"1", "1.5", "DECIMAL(38,1)", ""}, {"1.5", "1.25", "DECIMAL(38,2)", ""}, {"1.5", "1e3", "DOUBLE", ""}, {"1e3", "2", "DOUBLE", ""},
+		{"x", "1", "VARCHAR", ""}, {"1", "", "BIGINT", ""}, {"1.25", "3", "DECIMAL(18,2)", report.DecimalPoint},
+		{"1", "1.5", "DECIMAL(38,1)", report.DecimalPoint}, {"1.5", "1.25", "DECIMAL(38,2)", report.DecimalPoint},
+		{"1.5", "1e3", "DOUBLE", report.DecimalPoint}, {"1e3", "2", "DOUBLE", ""},
 		{"1", "007", "VARCHAR", ""}, {"true", "1", "VARCHAR", ""}, {"1", "2026-01-31", "VARCHAR", ""},
 		{"2026-01-31", "2026-01-31 10:00", "TIMESTAMP(6)", ""}, {"2026-01-31 10:00", "2026-01-31", "TIMESTAMP(6)", ""},
 		{"1/31/2026", "01/02/2026", "DATE", report.MonthFirst}, {"31/1/2026", "", "DATE", report.DayFirst},
 		{"31/1/2026", "1/31/2026", "DATE", report.MonthFirst}, {"2026-01-31", "01/02/2026", "VARCHAR", ""},
 		{"0,125", "1,234", "DECIMAL(18,3)", report.DecimalComma}, {"0,125", "7", "DECIMAL(18,3)", report.DecimalComma},
-		{"0,125", "1.234", "VARCHAR", ""}, {"0.125", "1,234", "VARCHAR", ""},
+		{"0,125", "1.234", "DECIMAL(18,3)", report.DecimalComma}, {"0.125", "1,234", "DECIMAL(18,3)", report.DecimalPoint},
 	} {
 		stored, err := json.Marshal(typeColumn(t, c.first, report.Typing{Infer: true}).Columns)
 		require.NoError(t, err)

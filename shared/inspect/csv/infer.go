@@ -10,37 +10,59 @@ import (
 // typer chooses one column's type.
 type typer struct {
 	*values.Evidence
-	previous report.Column // the zero Column when the table did not have it
-	file     conventions
+	previous report.Type     // "" when the table did not have the column
+	settled  report.Notation // by earlier versions
+	file     *conventions
 }
 
-// infer keeps the previous type while the values fit, and otherwise takes the
-// narrowest type that holds the previous one and the values.
-func (t *typer) infer() choice {
-	was := t.previous.Type
+// inferAnew keeps the previous type only if the values fit it as it is.
+func (t *typer) inferAnew() choice {
+	if was := t.previous; was != "" && was != report.Varchar {
+		if c := t.fit(was, strict); !c.misfit.Found() {
+			return c
+		}
+	}
+	return t.infer("")
+}
+
+// infer keeps the type that the column was while the values fit, and otherwise
+// takes the narrowest type that holds that one and the values.
+func (t *typer) infer(was report.Type) choice {
 	if was == report.Varchar || (was == "" && t.Count == 0) {
 		return choice{typ: report.Varchar}
 	}
-	var nearest choice // the candidate that held for longest, to say why none does
-	for _, candidate := range t.candidates() {
+	var nearest objection // to the candidate that held for longest, to say why none does
+	for _, candidate := range t.candidates(was) {
 		c := t.fit(candidate, strict)
 		if !c.misfit.Found() {
 			return c
 		}
-		if c.ambiguous {
-			nearest = c
+		if c.misfit.wayOut != "" {
+			nearest = c.misfit
 			break
 		}
-		if c.misfit.Line > nearest.misfit.Line {
-			nearest = c
+		if c.misfit.Line > nearest.Line {
+			nearest = c.misfit
 		}
 	}
-	text := choice{typ: report.Varchar, textLine: nearest.misfit.Line}
-	if x := nearest.misfit; nearest.ambiguous || was != "" || t.nearlyTyped(x) {
-		text.remarks = []string{fmt.Sprintf("the values stay text, because line %d holds %q, which %s", x.Line, x.Value, nearest.why)}
+	text := choice{typ: report.Varchar, textLine: nearest.Line}
+	if nearest.wayOut == "" && was == "" && !t.nearlyTyped(nearest.Example) {
+		why, firstIsOdd := unlike[t.Opening.Kind()]
+		if !firstIsOdd {
+			return text
+		}
+		nearest.why = why
 	}
+	remark := fmt.Sprintf("the values stay text, because line %d holds %q, which %s", nearest.Line, nearest.Value, nearest.why)
+	if nearest.wayOut != "" {
+		remark += "; " + nearest.wayOut
+	}
+	text.remarks = []string{remark}
 	return text
 }
+
+// unlike says how a column's first value differs from the kind that follows it.
+var unlike = map[values.Kind]string{values.Number: "is not a number", values.Boolean: "is not true or false", values.Time: "is not a date"}
 
 // nearlyTyped reports whether a reader would expect a type: values before the misfit had one, or it is a number itself.
 func (t *typer) nearlyTyped(misfit values.Example) bool {
@@ -48,8 +70,7 @@ func (t *typer) nearlyTyped(misfit values.Example) bool {
 	return misfit.Line > first.Line || !t.Point.Misfit.Found() || !t.Comma.Misfit.Found()
 }
 
-func (t *typer) candidates() []report.Type {
-	was := t.previous.Type
+func (t *typer) candidates(was report.Type) []report.Type {
 	precision, scale, wasDecimal := was.Decimal()
 	switch {
 	case was == "":
@@ -66,7 +87,7 @@ func (t *typer) candidates() []report.Type {
 
 // numberTypes lists the types that the numbers call for, with at least the given digits.
 func (t *typer) numberTypes(whole, scale int) []report.Type {
-	n, _ := t.numbers()
+	n := t.chooseMark(strict)
 	switch {
 	case n.Exponent.Found():
 		return []report.Type{report.Double}

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -49,10 +48,10 @@ func parseOverrides(o report.Overrides, fileName string) (overrides, error) {
 		return given, refusal.Invalid("The options delimiter and quote cannot both be %q.", string(given.delimiter))
 	}
 	given.decimalMark, given.dateOrder = o.DecimalMark, o.DateOrder
-	if !slices.Contains([]string{"", ".", ","}, o.DecimalMark) {
+	if _, known := marksByOption[o.DecimalMark]; !known && o.DecimalMark != "" {
 		return given, refusal.Invalid(`The option decimal_mark must be "." or ",", and %.20q is neither.`, o.DecimalMark)
 	}
-	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, o.DateOrder) {
+	if _, known := ordersByOption[o.DateOrder]; !known && o.DateOrder != "" {
 		return given, refusal.Invalid("The option date_order must be dmy, mdy or ymd, and %.20q is none of them.", o.DateOrder)
 	}
 	if o.Encoding != "" {

@@ -131,7 +131,7 @@ func (s *scanner) profileRegular(line []byte) {
 	start := 0
 	for i, end := range cuts {
 		// A cell of up to two bytes may be empty, which even a text column must note.
-		if evidence := &s.evidence[i]; end-start <= 2 || !evidence.IsText() {
+		if evidence := &s.evidence[i]; end-start <= 2 || !evidence.IsComplete() {
 			value := line[start:end]
 			if len(value) > 0 && value[0] == s.parser.quote {
 				value = s.unquote(value)

@@ -37,6 +37,12 @@ func ParseType(text string) (Type, error) {
 		"TINYINT, DECIMAL(precision,scale), DOUBLE, BOOLEAN, DATE and TIMESTAMP.", text)
 }
 
+// CastsFromText reports whether t is a type that a CSV column can have.
+func (t Type) CastsFromText() bool {
+	_, err := ParseType(string(t))
+	return err == nil
+}
+
 // DecimalType returns DECIMAL(precision,scale).
 func DecimalType(precision, scale int) Type {
 	return Type(fmt.Sprintf("DECIMAL(%d,%d)", precision, scale))

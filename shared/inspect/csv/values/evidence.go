@@ -13,15 +13,16 @@ type Example struct {
 // Found reports whether there is such a value.
 func (x Example) Found() bool { return x.Line != 0 }
 
+const longestExample = 60
+
 // keep remembers the first value it is offered.
 func (x *Example) keep(value []byte, line int64) {
-	const longest = 60
 	if x.Found() {
 		return
 	}
-	x.Line, x.Value = line, string(value[:min(len(value), longest)])
-	if len(value) > longest {
-		x.Value = string(bytes.ToValidUTF8(value[:longest], nil)) + "…"
+	x.Line, x.Value = line, string(value[:min(len(value), longestExample)])
+	if len(value) > longestExample {
+		x.Value = string(bytes.ToValidUTF8(value[:longestExample], nil)) + "…"
 	}
 }
 
@@ -38,7 +39,7 @@ func Earliest(examples ...Example) Example {
 
 // Evidence describes every value of a column. The zero Evidence is that of no values.
 type Evidence struct {
-	// Count is how many values are not empty. It stops once the column is known to be text.
+	// Count is how many values are not empty. It may stop once the column is known to be text.
 	Count int64
 	// Gaps is whether any row leaves the column empty, or ends before it.
 	Gaps bool
@@ -48,6 +49,7 @@ type Evidence struct {
 	Point, Comma         Numbers // read with a decimal point, and with a decimal comma
 	Booleans             Booleans
 	DayFirst, MonthFirst Times // a date that starts with its year fits both
+	Opening              Opening
 
 	usual shape
 }
@@ -59,14 +61,18 @@ type shape uint8
 const (
 	unsettled shape = iota
 	anyText
+	fewWords // text so far, whose Opening is still watched
 	plainNumber
 	commaNumber
 	trueOrFalse
 	isoDate
 )
 
-// IsText reports whether no further value can change the evidence.
-func (e *Evidence) IsText() bool { return e.usual == anyText }
+// IsText reports whether no further value can give the column a type.
+func (e *Evidence) IsText() bool { return e.usual == anyText || e.usual == fewWords }
+
+// IsComplete reports whether no further value can change the evidence.
+func (e *Evidence) IsComplete() bool { return e.usual == anyText }
 
 // Add takes in one cell. Cells must come in the order of their lines.
 func (e *Evidence) Add(cell []byte, line int64) {
@@ -78,6 +84,8 @@ func (e *Evidence) Add(cell []byte, line int64) {
 	switch e.usual {
 	case anyText:
 		return
+	case fewWords:
+		familiar = e.Opening.repeats(cell)
 	case plainNumber:
 		familiar = e.Point.covers(cell, '.')
 	case commaNumber:
@@ -107,6 +115,7 @@ func (e *Evidence) study(cell []byte, line int64) {
 	e.Comma.add(value, line, ',')
 	e.Booleans.add(value, line)
 	e.addTime(value, line)
+	e.Opening.add(value)
 	e.usual = e.settle()
 }
 
@@ -115,6 +124,10 @@ func (e *Evidence) settle() shape {
 	point, comma := !e.Point.Misfit.Found(), !e.Comma.Misfit.Found()
 	times := !e.DayFirst.Misfit.Found() || !e.MonthFirst.Misfit.Found()
 	switch {
+	case e.Opening.open && !point && !comma && !times && e.Booleans.Misfit.Found():
+		return fewWords
+	case e.Opening.open:
+		return unsettled
 	case !e.Booleans.Misfit.Found() && (point || comma):
 		return unsettled // only ones and zeros so far
 	case !e.Booleans.Misfit.Found():

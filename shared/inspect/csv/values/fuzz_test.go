@@ -16,6 +16,7 @@ func FuzzEvidence(f *testing.F) {
 		"1|0|17|128|-129|40000|9223372036854775808", "1.50|2.25|0.5|-0.125|007|+1|-0", "1,234|5000|1,5", "1.234,5|12", "1,234.5|1e5|1E400",
 		"true|FALSE|t| no ", "2026-01-31|2024-02-29|2026-02-29", "31/01/2026|1/2/2026 3:04:05.60 pm", "2026-01-31T10:00:00.1234567",
 		"0.1|0.10000000000000001|9007199254740993|.5", "1 Jan 2026|March 31, 2026 1:00 PM", "1\u00a0234,5|1 000",
+		"NA|NA| NA|1|-|2", "yes|no|yes|true",
 	} {
 		f.Add(seed)
 	}
@@ -23,7 +24,7 @@ func FuzzEvidence(f *testing.F) {
 		var quick, thorough Evidence
 		for i, cell := range strings.Split(column, "|") {
 			quick.Add([]byte(cell), int64(i+1))
-			if cell != "" && !thorough.IsText() {
+			if cell != "" && !thorough.IsComplete() {
 				thorough.study([]byte(cell), int64(i+1))
 			}
 			KindOf([]byte(cell))

@@ -3,6 +3,7 @@ package values
 import (
 	"bytes"
 	"math"
+	"net/netip"
 	"strconv"
 	"unicode/utf8"
 )
@@ -19,6 +20,7 @@ type Numbers struct {
 	Settling Example // has it where no thousands separator could be
 	Exponent Example
 	Grouped  Example // has thousands separators
+	Amount   Example // has them, and is no IP address
 	Proof    Example // has both thousands separators and the decimal mark
 	Inexact  Example // has digits that a DOUBLE would lose
 
@@ -133,6 +135,7 @@ func (n *Numbers) add(value []byte, line int64, mark byte) {
 	when(marked && !x.couldBeThousands(), &n.Settling)
 	when(x.exponent != nil, &n.Exponent)
 	when(x.grouped, &n.Grouped)
+	when(x.grouped && !n.Amount.Found() && !isAddress(value), &n.Amount)
 	when(x.grouped && marked, &n.Proof)
 	when(!n.Inexact.Found() && !x.fitsDouble(), &n.Inexact)
 
@@ -147,6 +150,11 @@ func (n *Numbers) add(value []byte, line int64, mark byte) {
 			when(magnitude > limit || (magnitude == limit && x.sign != '-'), &n.beyondBits[i])
 		}
 	}
+}
+
+func isAddress(value []byte) bool {
+	_, err := netip.ParseAddr(string(value))
+	return err == nil
 }
 
 // magnitudeOf saturates rather than overflows.
