@@ -172,7 +172,8 @@ func (f *filesCommand) get() *cobra.Command {
 }
 
 func (f *filesCommand) restore() *cobra.Command {
-	return &cobra.Command{
+	var key string
+	cmd := &cobra.Command{
 		Use:     "restore FILE VERSION",
 		Short:   "Write an earlier version again, as the newest",
 		Example: "  tablemount files restore vendors.csv 2",
@@ -182,16 +183,19 @@ func (f *filesCommand) restore() *cobra.Command {
 			if err != nil {
 				return misuse("a version is a number, not %q", args[0])
 			}
-			written, err := s.Restore(ctx, file.Reference, number)
+			written, err := s.RestoreOnce(ctx, file.Reference, number, key)
 			if err == nil {
 				file, err = s.File(ctx, file.Reference)
 			}
 			if err != nil {
 				return err
 			}
+			file.Version, file.Key = written.Version, written.Key // a repeat's is not the newest
 			return s.reportWrite(ctx, stored{file, fileWritten, written.TableChanges})
 		}),
 	}
+	addKeyFlag(cmd, &key)
+	return cmd
 }
 
 func (f *filesCommand) delete() *cobra.Command {
@@ -203,8 +207,14 @@ func (f *filesCommand) delete() *cobra.Command {
 		Example: `  tablemount files delete vendors.csv
   tablemount files delete --drop-tables mcp:resource:k3j5m2p7q4r6s2t5u7vw`,
 		Args: cobra.ExactArgs(1),
-		RunE: f.onFile(func(ctx context.Context, s *session, file client.File, _ []string) error {
-			tables, err := s.TablesOver(ctx, file.Reference)
+		RunE: f.run(func(ctx context.Context, s *session, args []string) error {
+			file, err := s.findFile(ctx, args[0])
+			var tables []client.Table
+			if err == nil {
+				tables, err = s.TablesOver(ctx, file.Reference)
+			} else if isReference(args[0]) && hasCode(err, "file_not_found") { // as is a file whose deletion is unfinished
+				file, err = client.File{Reference: client.Reference(args[0]), Name: args[0]}, nil
+			}
 			if err != nil {
 				return err
 			}

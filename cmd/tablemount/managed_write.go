@@ -159,7 +159,7 @@ func (m *managedCommand) write() *cobra.Command {
 	load.add(cmd)
 	cmd.Flags().StringVar(&write.Mode, "mode", "append", "append, upsert or replace")
 	cmd.Flags().BoolVar(&write.Widen, "widen", false, "let text turn a typed column into VARCHAR")
-	cmd.Flags().StringVar(&key, "idempotency-key", "", "a `word` that makes a repeat of this command change nothing")
+	addKeyFlag(cmd, &key)
 	restrict(cmd, "mode", "append", "upsert", "replace")
 	return cmd
 }

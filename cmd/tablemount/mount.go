@@ -44,6 +44,7 @@ The table keeps its id, its name and every earlier choice that no flag changes.`
 	cmd.Flags().StringVarP(&m.name, "name", "n", "", "the table's `name`, after your persona's prefix (default: the file's)")
 	cmd.Flags().StringVar(&m.match, "match", "", "follow the newest key under an s3:// folder that matches this `glob`")
 	m.upload.add(cmd)
+	cmd.Flags().StringVar(&m.upload.key, "idempotency-key", "", "a `word` that makes a repeat of this command store no second version")
 	m.choices.add(cmd)
 	cmd.Flags().BoolVar(&m.reset, "reset", false, "forget the table's earlier choices")
 	cmd.Flags().BoolVar(&m.acceptColumns, "accept-columns", false, "move a table that its --on-schema-change rule holds back")

@@ -30,6 +30,7 @@ Bytes that it already holds are not sent. The exit code is 7 when the version wa
 	}
 	p.addFlags(cmd)
 	p.upload.add(cmd)
+	addKeyFlag(cmd, &p.upload.key)
 	cmd.Flags().StringVar(&p.to, "to", "", "the `file` that gets the version, by name or reference")
 	cmd.Flags().BoolVar(&p.asset, "asset", false, "store an asset rather than a resource")
 	cmd.Flags().BoolVar(&p.force, "force", false, "write a version even if the bytes are the same")

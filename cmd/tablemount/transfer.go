@@ -15,10 +15,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // uploadFlags describe a local file that is to be stored.
-type uploadFlags struct{ as, summary string }
+type uploadFlags struct{ as, summary, key string }
+
+func addKeyFlag(cmd *cobra.Command, key *string) {
+	cmd.Flags().StringVar(key, "idempotency-key", "", "a `word` that makes a repeat of this command change nothing")
+}
 
 func (f *uploadFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.as, "as", "", "store the file under this `name`; needed when it comes from a pipe")
@@ -56,7 +61,7 @@ func (f *uploadFlags) open(ctx context.Context, path string) (local localFile, e
 		file.Close()
 		return local, err
 	}
-	return localFile{file, cmp.Or(f.as, filepath.Base(path)), &client.Content{Data: file, Size: info.Size(), Summary: f.summary}}, nil
+	return localFile{file, cmp.Or(f.as, filepath.Base(path)), &client.Content{Data: file, Size: info.Size(), Summary: f.summary, IdempotencyKey: f.key}}, nil
 }
 
 // spool saves a pipe in a file without a name, since an upload needs its size first and may read it twice.
@@ -120,9 +125,19 @@ func (s *session) store(ctx context.Context, local localFile, kind client.Kind, 
 		}
 	}
 	written, err := s.Write(ctx, target.Reference, local.content)
+	if hasCode(err, "idempotency_key_reused") && target.Kind == kind && target.Name == local.name {
+		// The run that this one repeats may have created the file. If it did not, this is refused as well.
+		file, err := s.Upload(ctx, kind, local.name, local.content)
+		return stored{file, fileCreated, []string{}}, err
+	}
 	file := *target
 	file.Version, file.Key, file.Size, file.ModifiedAt = written.Version, written.Key, local.content.Size, time.Now().UTC()
 	return stored{file, fileWritten, written.TableChanges}, err
+}
+
+func hasCode(err error, code refusal.Code) bool {
+	problem, ok := errors.AsType[*refusal.Problem](err)
+	return ok && problem.Code == code
 }
 
 func (f stored) sentence() string {

@@ -19,8 +19,14 @@ import (
 
 const binaryMediaType = "application/octet-stream"
 
+// Repeatable is the header of a write that is safe to repeat.
+type Repeatable struct {
+	Key string `header:"Idempotency-Key" doc:"Repeating a request with the same key returns the first result and changes nothing"`
+}
+
 // RawContent is a request body that is streamed rather than parsed.
 type RawContent struct {
+	Repeatable
 	Summary string `query:"change_summary" doc:"What this version changes"`
 
 	content files.Content
@@ -85,6 +91,7 @@ type readInput struct {
 
 type restoreInput struct {
 	FileID
+	Repeatable
 	Version int `path:"n" minimum:"1"`
 }
 
@@ -99,11 +106,11 @@ func (a *API) contentRoutes(c collection) {
 			if err := in.check(a.registry.Files); err != nil {
 				return operations.Outcome[registry.Written]{}, err
 			}
-			return a.runner.WriteVersion(ctx, caller, c.ref(in.FileID), in.content)
+			return a.runner.FileWrites(caller, in.Key).Write(ctx, c.ref(in.FileID), in.content)
 		}, takesBytes)
 	slowRoute(a, c.endpoint(http.MethodPost, "/{id}/versions/{n}/restore", "restore", "Write an earlier version again", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *restoreInput) (operations.Outcome[registry.Written], error) {
-			return a.runner.Restore(ctx, caller, c.ref(in.FileID), in.Version)
+			return a.runner.FileWrites(caller, in.Key).Restore(ctx, c.ref(in.FileID), in.Version)
 		})
 	if c.kind == record.Object {
 		return
@@ -113,7 +120,7 @@ func (a *API) contentRoutes(c collection) {
 			if err := in.check(a.registry.Files); err != nil {
 				return files.Description{}, err
 			}
-			return a.registry.Contents().CreateFile(ctx, caller, c.kind, in.Name, in.content)
+			return a.runner.FileWrites(caller, in.Key).Create(ctx, c.kind, in.Name, in.content)
 		}, takesBytes)
 }
 

@@ -93,10 +93,14 @@ func callOnce[Out any](ctx context.Context, c *Client, method, path string, inpu
 	if input != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	setKey(request, key)
+	return answer[Out](c, request)
+}
+
+func setKey(request *http.Request, key string) {
 	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
-	return answer[Out](c, request)
 }
 
 func get[Out any](ctx context.Context, c *Client, path string) (Out, error) {

@@ -20,6 +20,8 @@ type Content struct {
 	// Summary says what this version changes.
 	Summary  string
 	Progress Progress
+	// IdempotencyKey makes a repeat of the write return the first result and change nothing.
+	IdempotencyKey string
 
 	digest string
 }

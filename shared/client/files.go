@@ -102,6 +102,7 @@ func (c *Client) File(ctx context.Context, file Reference) (File, error) {
 }
 
 // DeleteFile deletes a file and drops every table over it. An object is only forgotten.
+// After an error, calling it again finishes what was begun.
 func (c *Client) DeleteFile(ctx context.Context, file Reference) error {
 	path, err := file.path()
 	if err != nil {
@@ -150,7 +151,16 @@ func (c *Client) Versions(ctx context.Context, file Reference, page Page) (Versi
 
 // Restore writes an earlier version's bytes as a new version.
 func (c *Client) Restore(ctx context.Context, file Reference, version int) (Written, error) {
-	return callFile[Written](ctx, c, http.MethodPost, file, fmt.Sprintf("/versions/%d/restore", version), nil)
+	return c.RestoreOnce(ctx, file, version, "")
+}
+
+// RestoreOnce is Restore with an idempotency key: a repeat returns the first result and changes nothing.
+func (c *Client) RestoreOnce(ctx context.Context, file Reference, version int, key string) (Written, error) {
+	path, err := file.path()
+	if err != nil {
+		return Written{}, err
+	}
+	return callOnce[Written](ctx, c, http.MethodPost, fmt.Sprintf("%s/versions/%d/restore", path, version), nil, key)
 }
 
 // Current stands for a file's current version where a number is asked for.

@@ -69,6 +69,7 @@ func storeDirectly[Out any](ctx context.Context, c *Client, method, path string,
 	body := attach(request, content, part{Size: content.Size}, newMeter(content.Progress, content.Size))
 	defer body.discard()
 	request.Header.Set("Content-Type", cmp.Or(content.MediaType, "application/octet-stream"))
+	setKey(request, content.IdempotencyKey)
 	if content.Size > 128<<10 {
 		// A server that refuses a long body unread resets the connection, which can lose its answer.
 		request.Header.Set("Expect", "100-continue")
@@ -114,7 +115,7 @@ func (c *Client) sendToS3(ctx context.Context, request uploadRequest, content *C
 	if request.SHA256, err = content.sha256(ctx); err != nil {
 		return "", err
 	}
-	plan, err := call[uploadPlan](ctx, c, http.MethodPost, "uploads", request)
+	plan, err := callOnce[uploadPlan](ctx, c, http.MethodPost, "uploads", request, content.IdempotencyKey)
 	if err != nil {
 		return "", err
 	}

@@ -111,14 +111,16 @@ func (j Job) write(ctx context.Context, reg *registry.Registry, caller auth.Call
 		err = refusal.New(refusal.TooLarge, "export_too_large", fmt.Sprintf("The result is larger than the %d bytes that a file may be.",
 			reg.Config.Limits.UploadBytes), "Narrow the query, or export Parquet, which is compressed.")
 	}
+	if err == nil {
+		_, err = reg.Contents().Arrive(ctx, j.Asset)
+	}
 	if err != nil {
 		reg.Audit.Record(ctx, record.AuditEvent{
 			Action: record.ActionFileWrite, Actor: caller.Address, File: j.ref().String(), Connection: j.Request.Connection,
 		}, err)
 		return nil, err
 	}
-	_, err = reg.Contents().Arrive(ctx, caller, j.Asset)
-	return &facts, err
+	return &facts, nil
 }
 
 // changeSummary keeps the query beside the version, on one line.

@@ -52,11 +52,20 @@ func NotFound() error {
 
 // Resolve returns a file that the caller has authority over.
 func (f *Files) Resolve(ctx context.Context, caller auth.Caller, ref Ref) (record.File, error) {
+	file, err := f.ResolveDeletable(ctx, caller, ref)
+	if file.Deleted {
+		return record.File{}, NotFound()
+	}
+	return file, err
+}
+
+// ResolveDeletable is Resolve that also finds a file whose deletion is unfinished.
+func (f *Files) ResolveDeletable(ctx context.Context, caller auth.Caller, ref Ref) (record.File, error) {
 	file, err := f.DB.File(ctx, ref.ID)
 	if err != nil && !errors.Is(err, postgres.ErrNotFound) {
 		return record.File{}, err
 	}
-	if err != nil || file.Kind != ref.Kind || file.Deleted || (file.Head == 0 && !file.IsDropFolder()) || !caller.Controls(file.Owner) {
+	if err != nil || file.Kind != ref.Kind || (file.Head == 0 && !file.IsDropFolder()) || !caller.Controls(file.Owner) {
 		return record.File{}, NotFound()
 	}
 	return file, nil
@@ -101,6 +110,19 @@ func (f *Files) Describe(ctx context.Context, caller auth.Caller, ref Ref) (Desc
 	}
 	heads, err := f.DB.Heads(ctx, []string{file.ID})
 	return describe(file, heads[file.ID]), err
+}
+
+// DescribeArrived returns a file as it was when an arrival had just become its version.
+func (f *Files) DescribeArrived(ctx context.Context, at record.Arrival) (Description, error) {
+	file, err := f.DB.File(ctx, at.FileID)
+	var version record.Version
+	if err == nil {
+		version, err = f.DB.VersionAt(ctx, at.FileID, at.Key)
+	}
+	if errors.Is(err, postgres.ErrNotFound) {
+		err = NotFound()
+	}
+	return describe(file, version), err
 }
 
 // Listing is a page of files, newest first.

@@ -23,6 +23,10 @@ func newVersionKey(file record.File, name string) string {
 	return ownPrefix(file.Kind, file.ID) + time.Now().UTC().Format("20060102T150405.000000") + "-" + record.NewID()[:6] + "/" + name
 }
 
+// stagingPrefix is where presigned uploads write. No file has that id, so no table reads there and an
+// event concerns no file. It is under resources/ because every installation's role may already write there.
+const stagingPrefix = "resources/tm_uploads/"
+
 // Hidden reports whether the engine skips a file of that name.
 func Hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 

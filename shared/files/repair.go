@@ -8,13 +8,29 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // Repair streams a corrected copy of a version into our bucket, for a registration and under
 // its registrant. The copy becomes a version at the next Sync.
+//
+// Deprecated: use SaveRepair.
 func (f *Files) Repair(ctx context.Context, file record.File, v record.Version, opts report.Options, reg record.Registration) error {
+	return f.repair(ctx, file, v, opts, reg, func() error { return nil })
+}
+
+// SaveRepair writes a corrected copy of a version, for a registration and under its registrant, and records it.
+// After an error the copy never becomes a version. The caller holds the file's lock.
+func (f *Files) SaveRepair(ctx context.Context, lock *postgres.Lock, file record.File, v record.Version, opts report.Options, reg record.Registration) error {
+	return f.repair(ctx, file, v, opts, reg, func() error {
+		_, err := f.Sync(ctx, lock, file.ID, nil)
+		return err
+	})
+}
+
+func (f *Files) repair(ctx context.Context, file record.File, v record.Version, opts report.Options, reg record.Registration, keep func() error) error {
 	source, err := f.Source(ctx, file, v)
 	if err != nil {
 		return err
@@ -25,13 +41,22 @@ func (f *Files) Repair(ctx context.Context, file record.File, v record.Version, 
 		return err
 	}
 
-	return f.putStream(ctx, key, source.MediaType, func(w io.Writer) (err error) {
+	err = f.putStream(ctx, key, source.MediaType, func(w io.Writer) (err error) {
 		if provenance.Summary, err = inspect.Repair(ctx, w, source, opts); err != nil {
 			return err
 		}
 		// The upload cannot finish before this returns, so the object never exists without its summary.
 		return f.DB.SetProvenance(ctx, record.PendingVersion{FileID: file.ID, Key: key, Provenance: provenance})
 	})
+	if err == nil {
+		err = keep()
+	}
+	if err != nil {
+		if landed, _ := f.Withdraw(ctx, record.Arrival{FileID: file.ID, Key: key}); landed.Number > 0 {
+			return nil
+		}
+	}
+	return err
 }
 
 // putStream stores what write produces at a key in our bucket, unless write fails.
@@ -39,7 +64,7 @@ func (f *Files) putStream(ctx context.Context, key, contentType string, write fu
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
-		err := write(writer)
+		err := refusal.Catch(func() error { return write(writer) })
 		writer.CloseWithError(err)
 		written <- err
 	}()

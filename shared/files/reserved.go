@@ -18,8 +18,7 @@ func (f *Files) Reserve(ctx context.Context, caller auth.Caller, kind record.Kin
 	if err != nil {
 		return record.Arrival{}, err
 	}
-	key, err := f.Announce(ctx, file, file.Name, record.Provenance{Author: caller.Address})
-	return record.Arrival{Kind: kind, FileID: file.ID, Key: key}, err
+	return f.Expect(ctx, file, record.Provenance{Author: caller.Address})
 }
 
 // Fill streams what produce writes to a reserved key, and stores nothing if that fails. The provenance

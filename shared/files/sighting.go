@@ -28,6 +28,8 @@ type trailChange struct {
 	versions []record.Version     // new or changed
 	settled  []string             // keys whose announcements are done with
 	discard  []objectstore.Object // repairs that will never be read
+	litter   []objectstore.Object // objects that their announcements keep from being versions
+	written  []record.AuditEvent  // one for each new version that a caller wrote
 }
 
 type place struct{ bucket, key string }
@@ -54,6 +56,12 @@ func (s sighting) compare() trailChange {
 		v.Number = change.trail.File.LastNumber
 		change.versions = append(change.versions, v)
 		change.trail.keep(v, s.grace)
+		if at := slices.IndexFunc(s.pending, func(p record.PendingVersion) bool { return p.Key == v.Key }); at >= 0 && v.Provenance.RepairOf == 0 {
+			change.written = append(change.written, record.AuditEvent{
+				ID: record.NewID(), At: s.now.UTC(), Action: record.ActionFileWrite, Actor: v.Provenance.Author, RequestID: s.pending[at].RequestID,
+				File: s.file.Reference(), Version: v.Number, Success: true,
+			})
+		}
 	}
 	slices.SortFunc(change.trail.Versions, func(a, b record.Version) int {
 		if s.file.IsDropFolder() {
@@ -127,13 +135,7 @@ func (s sighting) removedAt(v record.Version) time.Time {
 // arrivals returns the unrecorded objects that are versions, in the order of their numbers.
 // It adds the announcements and objects that it is done with to change.
 func (s sighting) arrivals(known map[place]bool, change *trailChange) []record.Version {
-	announced := make(map[string]record.Provenance, len(s.pending))
-	for _, p := range s.pending {
-		announced[p.Key] = p.Provenance
-		if s.now.Sub(p.CreatedAt) > abandonedAfter {
-			change.settled = append(change.settled, p.Key)
-		}
-	}
+	announced := s.announcements(change)
 	visible := map[string]int{}
 	for _, o := range s.own {
 		if !Hidden(o.Name()) {
@@ -151,7 +153,11 @@ func (s sighting) arrivals(known map[place]bool, change *trailChange) []record.V
 		if known[place{o.Bucket, o.Key}] {
 			continue
 		}
-		provenance, ours := announced[o.Key]
+		pending, ours := announced[o.Key]
+		if heldBack(pending) {
+			continue
+		}
+		provenance := pending.Provenance
 		if ours {
 			change.settled = append(change.settled, o.Key)
 		}
@@ -174,6 +180,28 @@ func (s sighting) arrivals(known map[place]bool, change *trailChange) []record.V
 		return cmp.Or(a.SourceTime.Compare(b.SourceTime), throughAPI(a)-throughAPI(b), byAge(a, b))
 	})
 	return append(repair, found...)
+}
+
+// announcements returns them by key, and adds to change those that are abandoned and the objects that nobody wants.
+func (s sighting) announcements(change *trailChange) map[string]record.PendingVersion {
+	byKey := make(map[string]record.PendingVersion, len(s.pending))
+	for _, p := range s.pending {
+		byKey[p.Key] = p
+		abandoned := s.now.Sub(p.CreatedAt) > abandonedAfter
+		at := slices.IndexFunc(s.own, func(o objectstore.Object) bool { return o.Key == p.Key })
+		switch {
+		case at >= 0 && (p.State == record.Withdrawn || p.State == record.Staged && abandoned):
+			// The announcement stays until the object has gone, or that would pass for a plain write.
+			change.litter = append(change.litter, s.own[at])
+		case abandoned:
+			change.settled = append(change.settled, p.Key)
+		}
+	}
+	return byKey
+}
+
+func heldBack(p record.PendingVersion) bool {
+	return p.State == record.Staged || p.State == record.Withdrawn
 }
 
 // isPlainVersion judges an object that somebody wrote straight into our bucket. It must be in a

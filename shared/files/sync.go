@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -55,6 +56,15 @@ type Removal struct {
 
 // Sync makes the recorded trail describe what S3 holds now. The caller holds the file's lock.
 func (f *Files) Sync(ctx context.Context, lock *postgres.Lock, fileID string, removals []Removal) (Trail, error) {
+	for {
+		// Each round is owed to another write's failure, so this ends.
+		if trail, err := f.sync(ctx, lock, fileID, removals); !errors.Is(err, postgres.ErrHeldBack) {
+			return trail, err
+		}
+	}
+}
+
+func (f *Files) sync(ctx context.Context, lock *postgres.Lock, fileID string, removals []Removal) (Trail, error) {
 	file, err := f.DB.File(ctx, fileID)
 	if err != nil || file.Deleted {
 		return Trail{File: file}, err
@@ -65,6 +75,9 @@ func (f *Files) Sync(ctx context.Context, lock *postgres.Lock, fileID string, re
 	}
 	// Read after the listing: an object is announced before it is written.
 	if seen.pending, err = f.DB.PendingVersions(ctx, file.ID); err != nil {
+		return Trail{}, err
+	}
+	if err := f.heedMarks(ctx, seen.own, seen.pending); err != nil {
 		return Trail{}, err
 	}
 	if seen.recorded, err = f.DB.RemainingVersions(ctx, file.ID); err != nil {
@@ -81,8 +94,11 @@ func (f *Files) Sync(ctx context.Context, lock *postgres.Lock, fileID string, re
 			return Trail{}, refusal.At(refusal.StageWriteFile, err)
 		}
 	}
+	for _, o := range change.litter {
+		_ = f.Store.Delete(ctx, o.Bucket, o.Key) // it harms nothing, and the next Sync tries again
+	}
 	if len(change.versions) > 0 || len(change.settled) > 0 {
-		err = lock.UpdateTrail(ctx, change.trail.File, change.versions, change.settled)
+		err = lock.Recording(change.written...).UpdateTrail(ctx, change.trail.File, change.versions, change.settled)
 	}
 	return change.trail, err
 }

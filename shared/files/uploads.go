@@ -45,20 +45,22 @@ type UploadPlan struct {
 	ExpiresAt time.Time          `json:"expires_at"`
 }
 
-// StartUpload reserves a version and signs the requests that write it.
+// StartUpload signs the requests that write an upload's bytes. They go to a staging key, since an
+// address cannot be revoked, and whoever holds it must never be able to change a version.
 func (f *Files) StartUpload(ctx context.Context, caller auth.Caller, req UploadRequest) (plan UploadPlan, err error) {
 	file, err := f.uploadTarget(ctx, caller, req)
 	if err != nil {
 		return plan, err
 	}
 	upload := record.Upload{ID: record.NewID(), FileID: file.ID, Owner: caller.Address, Size: req.Size}
+	upload.Key = stagingPrefix + upload.ID
 	provenance := record.Provenance{Author: caller.Address, Summary: req.ChangeSummary, SHA256: req.SHA256}
-	if upload.Key, err = f.Announce(ctx, file, file.Name, provenance); err != nil {
+	if err = f.announce(ctx, record.PendingVersion{FileID: file.ID, Key: upload.Key, Provenance: provenance, State: record.Staged}); err != nil {
 		return plan, err
 	}
-	plan = UploadPlan{ID: upload.ID, ExpiresAt: time.Now().Add(objectstore.UploadLife).UTC()}
-	if single := f.Config.Limits.SinglePutBytes; req.Size > single {
-		upload.MultipartID, plan.Parts, err = f.Store.SignMultipart(ctx, f.uploadObject(upload), min(single, 128<<20))
+	plan = EmptyPlan(upload.ID)
+	if req.Size > f.Config.Limits.SinglePutBytes {
+		upload.MultipartID, plan.Parts, err = f.Store.SignMultipart(ctx, f.uploadObject(upload), f.uploadPartBytes())
 	} else {
 		plan.Parts, err = f.Store.SignPut(ctx, f.uploadObject(upload))
 	}
@@ -66,6 +68,32 @@ func (f *Files) StartUpload(ctx context.Context, caller auth.Caller, req UploadR
 		return plan, refusal.At(refusal.StageWriteFile, err)
 	}
 	return plan, f.DB.AddUpload(ctx, upload)
+}
+
+// EmptyPlan is that of an upload which needs no more bytes.
+func EmptyPlan(id string) UploadPlan {
+	return UploadPlan{ID: id, Parts: []objectstore.Part{}, ExpiresAt: time.Now().Add(objectstore.UploadLife).UTC()}
+}
+
+func (f *Files) uploadPartBytes() int64 { return min(f.Config.Limits.SinglePutBytes, 128<<20) }
+
+// ResumeUpload signs an upload's requests again, unless S3 has all its bytes.
+// It returns postgres.ErrNotFound for one that has expired.
+func (f *Files) ResumeUpload(ctx context.Context, id string) (UploadPlan, error) {
+	plan := EmptyPlan(id)
+	upload, err := f.DB.RenewUpload(ctx, id)
+	if err != nil {
+		return plan, err
+	}
+	_, err = f.Store.Stat(ctx, f.uploadObject(upload))
+	switch {
+	case !errors.Is(err, objectstore.ErrChanged):
+	case upload.MultipartID != "":
+		plan.Parts, err = f.Store.SignParts(ctx, f.uploadObject(upload), upload.MultipartID, f.uploadPartBytes())
+	default:
+		plan.Parts, err = f.Store.SignPut(ctx, f.uploadObject(upload))
+	}
+	return plan, refusal.At(refusal.StageWriteFile, err)
 }
 
 func (f *Files) uploadTarget(ctx context.Context, caller auth.Caller, req UploadRequest) (record.File, error) {
@@ -88,7 +116,12 @@ func (f *Files) uploadObject(u record.Upload) objectstore.Object {
 	return objectstore.Object{Bucket: f.Config.Storage.Bucket, Key: u.Key, Size: u.Size}
 }
 
-// FinishUpload checks that all of an upload's bytes are in S3. It may be called again.
+func uploadNotFound() error {
+	return refusal.New(refusal.NotFound, "upload_not_found", "You have no upload with that id.", "Start the upload again.")
+}
+
+// FinishUpload checks that all of an upload's bytes are in S3, and reserves a version for FinishCopy to write them to.
+// Each call reserves another.
 func (f *Files) FinishUpload(ctx context.Context, caller auth.Caller, id string) (record.Arrival, error) {
 	upload, err := f.DB.Upload(ctx, id)
 	var file record.File
@@ -96,31 +129,74 @@ func (f *Files) FinishUpload(ctx context.Context, caller auth.Caller, id string)
 		file, err = f.DB.File(ctx, upload.FileID)
 	}
 	if errors.Is(err, postgres.ErrNotFound) || (err == nil && (file.Deleted || upload.Owner != caller.Address)) {
-		return record.Arrival{}, refusal.New(refusal.NotFound, "upload_not_found", "You have no upload with that id.", "Start the upload again.")
+		return record.Arrival{}, uploadNotFound()
 	}
-	if err == nil {
-		err = f.Store.Complete(ctx, f.uploadObject(upload), upload.MultipartID)
+	if err != nil {
+		return record.Arrival{}, err
 	}
-	if errors.Is(err, objectstore.ErrIncomplete) {
+	// An earlier build signed the version's own key. That stages the bytes too, unless it has become the version.
+	pending, err := f.DB.HoldBack(ctx, file.ID, upload.Key, record.Staged)
+	if errors.Is(err, postgres.ErrNotFound) {
+		if _, err = f.DB.VersionAt(ctx, file.ID, upload.Key); errors.Is(err, postgres.ErrNotFound) {
+			err = uploadNotFound()
+		}
+		return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: upload.Key, Size: upload.Size}, err
+	}
+	if err != nil {
+		return record.Arrival{}, err
+	}
+	staged, err := f.staged(ctx, upload)
+	if err != nil {
+		return record.Arrival{}, err
+	}
+	at, err := f.Expect(ctx, file, pending.Provenance)
+	at.Size, at.StagedKey, at.StagedETag = staged.Size, staged.Key, staged.ETag
+	return at, err
+}
+
+// staged returns an upload's object, once that is whole.
+func (f *Files) staged(ctx context.Context, upload record.Upload) (o objectstore.Object, err error) {
+	if err = f.Store.Complete(ctx, f.uploadObject(upload), upload.MultipartID); err == nil {
+		o, err = f.Store.Stat(ctx, f.uploadObject(upload))
+	}
+	if errors.Is(err, objectstore.ErrIncomplete) || errors.Is(err, objectstore.ErrChanged) || (err == nil && o.Size != upload.Size) {
 		err = refusal.New(refusal.Conflict, "upload_incomplete", fmt.Sprintf("S3 does not have all %d bytes yet.", upload.Size),
 			"PUT every part, then complete the upload again.")
 	}
-	return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: upload.Key, Size: upload.Size}, refusal.At(refusal.StageWriteFile, err)
+	return o, refusal.At(refusal.StageWriteFile, err)
 }
 
-// ExpireUploads forgets old uploads, and frees the parts of those that were never completed.
-func (f *Files) ExpireUploads(ctx context.Context) error {
-	old, err := f.DB.TakeOldUploads(ctx, abandonedAfter)
-	for _, upload := range old {
-		if upload.MultipartID != "" {
-			err = errors.Join(err, f.Store.Abort(ctx, f.uploadObject(upload), upload.MultipartID))
-		}
-		// Its address stayed valid after its file was deleted, and nothing else knows of the key.
-		if _, lookErr := f.DB.File(ctx, upload.FileID); errors.Is(lookErr, postgres.ErrNotFound) {
-			err = errors.Join(err, f.Store.Delete(ctx, f.Config.Storage.Bucket, upload.Key))
-		}
+func (f *Files) copyStaged(ctx context.Context, at record.Arrival) error {
+	staged := objectstore.Object{Bucket: f.Config.Storage.Bucket, Key: at.StagedKey, ETag: at.StagedETag, Size: at.Size}
+	err := f.Store.CopyInParts(ctx, staged, at.Key, f.Config.Limits.SinglePutBytes)
+	if errors.Is(err, objectstore.ErrChanged) {
+		return refusal.New(refusal.Conflict, "upload_changed", "The upload's bytes were replaced or removed while it was being completed, and no version was stored.",
+			"Complete it again to store what S3 has now.")
 	}
-	return err
+	return refusal.At(refusal.StageWriteFile, err)
+}
+
+// ExpireUploads forgets old uploads, with whatever was sent to their addresses.
+func (f *Files) ExpireUploads(ctx context.Context) error {
+	old, failures := f.DB.OldUploads(ctx, abandonedAfter)
+	for _, upload := range old {
+		_, err := f.DB.VersionAt(ctx, upload.FileID, upload.Key) // as an earlier build's key may be
+		if errors.Is(err, postgres.ErrNotFound) {
+			err = f.discardStaged(ctx, upload)
+		}
+		if err == nil {
+			err = f.DB.ForgetUpload(ctx, upload.ID)
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
+
+func (f *Files) discardStaged(ctx context.Context, upload record.Upload) (err error) {
+	if upload.MultipartID != "" {
+		err = f.Store.Abort(ctx, f.uploadObject(upload), upload.MultipartID)
+	}
+	return refusal.At(refusal.StageWriteFile, errors.Join(err, f.Store.Delete(ctx, f.Config.Storage.Bucket, upload.Key)))
 }
 
 // UploadOrigin returns the scheme and host of the addresses that StartUpload signs.

@@ -3,11 +3,13 @@ package files
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -48,35 +50,61 @@ func (f *Files) ResolveWritable(ctx context.Context, caller auth.Caller, ref Ref
 
 // Announce reserves the key of a new version. The object that appears there is recorded with the provenance.
 func (f *Files) Announce(ctx context.Context, file record.File, name string, provenance record.Provenance) (key string, err error) {
-	const maxSummaryBytes = 2000
-	if len(provenance.Summary) > maxSummaryBytes {
-		return "", refusal.Invalid("The change summary is longer than %d bytes.", maxSummaryBytes)
-	}
 	key = newVersionKey(file, name)
-	err = f.DB.AddPendingVersion(ctx, record.PendingVersion{FileID: file.ID, Key: key, Provenance: provenance})
-	if errors.Is(err, postgres.ErrNotFound) {
-		return "", NotFound()
-	}
-	return key, err
+	return key, f.announce(ctx, record.PendingVersion{FileID: file.ID, Key: key, Provenance: provenance})
 }
 
-// Put stores content in a new version directory. It becomes a version at the next Sync,
-// exactly as a plain S3 write does.
+func (f *Files) announce(ctx context.Context, pending record.PendingVersion) error {
+	const maxSummaryBytes = 2000
+	if len(pending.Provenance.Summary) > maxSummaryBytes {
+		return refusal.Invalid("The change summary is longer than %d bytes.", maxSummaryBytes)
+	}
+	pending.RequestID = logging.RequestID(ctx)
+	err := f.DB.AddPendingVersion(ctx, pending)
+	if errors.Is(err, postgres.ErrNotFound) {
+		return NotFound()
+	}
+	return err
+}
+
+// Expect reserves a version under the file's own name, for PutAt to write.
+func (f *Files) Expect(ctx context.Context, file record.File, provenance record.Provenance) (record.Arrival, error) {
+	key, err := f.Announce(ctx, file, file.Name, provenance)
+	return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: key}, err
+}
+
+// Put stores content in a new version directory.
+//
+// Deprecated: use Expect and PutAt, between which the key can be noted.
 func (f *Files) Put(ctx context.Context, file record.File, content Content) (record.Arrival, error) {
-	key, err := f.Announce(ctx, file, file.Name, content.Provenance)
+	at, err := f.Expect(ctx, file, content.Provenance)
 	if err != nil {
 		return record.Arrival{}, err
 	}
+	return f.PutAt(ctx, at, content)
+}
+
+// PutAt stores content at a reserved key, and returns the arrival with its size and hash.
+// It becomes a version at the next Sync, exactly as a plain S3 write does.
+func (f *Files) PutAt(ctx context.Context, at record.Arrival, content Content) (record.Arrival, error) {
 	hashed := &hashingReader{from: content.Body, hash: sha256.New(), atEnd: func(digest string) error {
 		content.Provenance.SHA256 = digest
-		return f.DB.SetProvenance(ctx, record.PendingVersion{FileID: file.ID, Key: key, Provenance: content.Provenance})
+		return f.DB.SetProvenance(ctx, record.PendingVersion{FileID: at.FileID, Key: at.Key, Provenance: content.Provenance})
 	}}
 	body := &upload{Reader: hashed, limit: f.Config.Limits.UploadBytes}
-	err = f.Store.Put(ctx, f.Config.Storage.Bucket, key, specificType(content.ContentType), body)
+	err := f.Store.Put(ctx, f.Config.Storage.Bucket, at.Key, specificType(content.ContentType), body)
 	if body.err != nil {
 		err = body.err
 	}
-	return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: key, Size: body.read}, refusal.At(refusal.StageWriteFile, err)
+	at.Size, at.SHA256 = body.read, content.Provenance.SHA256
+	return at, refusal.At(refusal.StageWriteFile, err)
+}
+
+// Hash reads a body that is not to be stored, and returns what PutAt would give as its hash.
+func (f *Files) Hash(body io.Reader) (string, error) {
+	hash := sha256.New()
+	_, err := io.Copy(hash, &upload{Reader: body, limit: f.Config.Limits.UploadBytes})
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // TooLarge refuses a file above the upload limit.
@@ -120,13 +148,20 @@ func (f *Files) StageRestore(ctx context.Context, caller auth.Caller, ref Ref, n
 	return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: key, Size: v.Size, CopyOf: v.Number}, err
 }
 
-// FinishCopy writes the object of a restore, unless an earlier attempt did. Any other arrival has its object already.
+// FinishCopy writes the object of a restore or an upload, unless an earlier attempt did. Any other arrival has its object already.
 func (f *Files) FinishCopy(ctx context.Context, arrival record.Arrival) error {
-	if arrival.CopyOf == 0 {
+	if arrival.CopyOf == 0 && arrival.StagedKey == "" {
 		return nil
 	}
 	if _, err := f.DB.VersionAt(ctx, arrival.FileID, arrival.Key); !errors.Is(err, postgres.ErrNotFound) {
 		return err
+	}
+	// A second copy could change the ETag under a Sync that has just listed the first.
+	if _, err := f.Store.Stat(ctx, objectstore.Object{Bucket: f.Config.Storage.Bucket, Key: arrival.Key}); !errors.Is(err, objectstore.ErrChanged) {
+		return refusal.At(refusal.StageWriteFile, err)
+	}
+	if arrival.StagedKey != "" {
+		return f.copyStaged(ctx, arrival)
 	}
 	v, err := f.DB.Version(ctx, arrival.FileID, arrival.CopyOf)
 	if errors.Is(err, postgres.ErrNotFound) {
@@ -135,7 +170,7 @@ func (f *Files) FinishCopy(ctx context.Context, arrival record.Arrival) error {
 	if err != nil {
 		return err
 	}
-	err = f.Store.Copy(ctx, ObjectOf(v), arrival.Key)
+	err = f.Store.CopyInParts(ctx, ObjectOf(v), arrival.Key, f.Config.Limits.SinglePutBytes)
 	if errors.Is(err, objectstore.ErrChanged) {
 		return Missing(v)
 	}
@@ -152,5 +187,13 @@ func (f *Files) Erase(ctx context.Context, file record.File) error {
 			return refusal.At(refusal.StageWriteFile, err)
 		}
 	}
-	return nil
+	if !file.Deleted {
+		return nil
+	}
+	// The uploads' records stay, since their addresses may yet be used.
+	uploads, err := f.DB.UploadsOf(ctx, file.ID)
+	for _, upload := range uploads {
+		err = errors.Join(err, f.discardStaged(ctx, upload))
+	}
+	return err
 }

@@ -25,6 +25,8 @@ type fileInput struct {
 	ContentType   string  `json:"content_type,omitempty" doc:"The media type, when the name does not give the format"`
 	ChangeSummary string  `json:"change_summary,omitempty" doc:"What this content changes, for the version history"`
 	Version       int     `json:"version,omitempty" minimum:"1" doc:"The version to revert to"`
+
+	IdempotencyKey string `json:"idempotency_key,omitempty" doc:"Makes a repeat of the same write change nothing"`
 }
 
 type resourceInput struct {
@@ -75,7 +77,8 @@ func (t *tools) manageResource(ctx context.Context, caller auth.Caller, in resou
 	if in.URI == "" && in.Match == "" {
 		return t.manageFile(ctx, caller, record.Resource, in.fileInput, in.Force)
 	}
-	if in.fileInput != (fileInput{Action: "create"}) {
+	// Adding a location again returns the same file, so a key has nothing to do.
+	if in.fileInput != (fileInput{Action: "create", IdempotencyKey: in.IdempotencyKey}) {
 		return nil, refusal.Invalid("uri and match go with action=create, and with no other argument.")
 	}
 	described, err := t.registry.Contents().AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match})
@@ -83,12 +86,13 @@ func (t *tools) manageResource(ctx context.Context, caller auth.Caller, in resou
 }
 
 func (t *tools) manageFile(ctx context.Context, caller auth.Caller, kind record.Kind, in fileInput, dropTables bool) (answer, error) {
+	writes := t.runner.FileWrites(caller, in.IdempotencyKey)
 	if in.Action == "create" {
 		content, err := in.content(t.registry.Files)
 		if err != nil {
 			return nil, err
 		}
-		described, err := t.registry.Contents().CreateFile(ctx, caller, kind, in.Name, content)
+		described, err := writes.Create(ctx, kind, in.Name, content)
 		return createdOf(described), err
 	}
 	ref, err := in.ref(kind)
@@ -100,14 +104,14 @@ func (t *tools) manageFile(ctx context.Context, caller auth.Caller, kind record.
 	case in.Action == "revert" && in.Version == 0:
 		return nil, need(in.Action, "a version, which fetch lists")
 	case in.Action == "revert":
-		out, err := t.runner.Restore(ctx, caller, ref, in.Version)
+		out, err := writes.Restore(ctx, ref, in.Version)
 		return settle(out, err, writtenOf)
 	}
 	content, err := in.content(t.registry.Files)
 	if err != nil {
 		return nil, err
 	}
-	out, err := t.runner.WriteVersion(ctx, caller, ref, content)
+	out, err := writes.Write(ctx, ref, content)
 	return settle(out, err, writtenOf)
 }
 

@@ -59,21 +59,32 @@ func (s *Store) SignMultipart(ctx context.Context, o Object, partSize int64) (mu
 	if err != nil {
 		return "", nil, fmt.Errorf("start an upload: %w", err)
 	}
+	multipartID = aws.ToString(started.UploadId)
+	parts, err = s.SignParts(ctx, o, multipartID, partSize)
+	return multipartID, parts, err
+}
+
+func partSizeOf(o Object, wanted int64) int64 {
 	// S3 allows ten times as many parts, but their addresses would not fit in one answer.
 	const smallestPart, mostParts = 5 << 20, 1000
-	partSize = max(partSize, smallestPart, o.Size/mostParts+1)
+	return max(wanted, smallestPart, o.Size/mostParts+1)
+}
+
+// SignParts returns the parts of a multipart upload that has been started.
+func (s *Store) SignParts(ctx context.Context, o Object, multipartID string, partSize int64) (parts []Part, err error) {
+	partSize = partSizeOf(o, partSize)
 	presigner := s.presigner(UploadLife)
 	for offset := int64(0); offset < o.Size; offset += partSize {
 		size := min(partSize, o.Size-offset)
 		signed, err := presigner.PresignUploadPart(ctx, &s3.UploadPartInput{
-			Bucket: &o.Bucket, Key: &o.Key, UploadId: started.UploadId, PartNumber: new(int32(len(parts) + 1)), ContentLength: &size,
+			Bucket: &o.Bucket, Key: &o.Key, UploadId: &multipartID, PartNumber: new(int32(len(parts) + 1)), ContentLength: &size,
 		})
 		if err != nil {
-			return "", nil, fmt.Errorf("sign a part: %w", err)
+			return nil, fmt.Errorf("sign a part: %w", err)
 		}
 		parts = append(parts, Part{URL: signed.URL, Offset: offset, Size: size})
 	}
-	return aws.ToString(started.UploadId), parts, nil
+	return parts, nil
 }
 
 // Complete makes sure that o exists with its size, joining its parts if it has a multipartID.
@@ -102,7 +113,11 @@ func (s *Store) Complete(ctx context.Context, o Object, multipartID string) erro
 	if missing != 0 {
 		return ErrIncomplete
 	}
-	_, err = s.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+	return s.join(ctx, o, multipartID, parts)
+}
+
+func (s *Store) join(ctx context.Context, o Object, multipartID string, parts []types.CompletedPart) error {
+	_, err := s.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
 		Bucket: &o.Bucket, Key: &o.Key, UploadId: &multipartID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	}, plain)
 	if err != nil {

@@ -83,20 +83,6 @@ func (s *Store) Put(ctx context.Context, bucket, key, contentType string, body i
 	return nil
 }
 
-// Copy streams o to another key in its bucket, or returns ErrChanged. Unlike S3's own copy, it has no limit of 5 GB.
-func (s *Store) Copy(ctx context.Context, o Object, key string) error {
-	contentType, err := s.Check(ctx, o)
-	if err != nil {
-		return err
-	}
-	body, err := s.Read(ctx, o, 0, o.Size)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	return s.Put(ctx, o.Bucket, key, contentType, body)
-}
-
 // Delete removes a key. A key that is not there is no error.
 func (s *Store) Delete(ctx context.Context, bucket, key string) error {
 	if _, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: &key}); err != nil {
@@ -131,10 +117,7 @@ func (s *Store) Read(ctx context.Context, o Object, offset, length int64) (io.Re
 	if length <= 0 {
 		return io.NopCloser(strings.NewReader("")), nil
 	}
-	input := &s3.GetObjectInput{Bucket: &o.Bucket, Key: &o.Key}
-	if o.ETag != "" { // a file put straight into a directory-backed store has none
-		input.IfMatch = new(`"` + o.ETag + `"`)
-	}
+	input := &s3.GetObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: pinned(o)}
 	if offset > 0 || length < o.Size {
 		input.Range = new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
 	}
@@ -182,6 +165,14 @@ func (s *Store) List(ctx context.Context, bucket, prefix string, depth Depth) it
 
 // IsBucketMissing reports that the store has no such bucket.
 func IsBucketMissing(err error) bool { return errorCode(err) == "NoSuchBucket" }
+
+// pinned returns the condition that a key still holds o.
+func pinned(o Object) *string {
+	if o.ETag == "" { // a file put straight into a directory-backed store has none
+		return nil
+	}
+	return new(`"` + o.ETag + `"`)
+}
 
 func bareETag(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 

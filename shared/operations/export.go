@@ -11,7 +11,12 @@ import (
 
 var exporting = define("export", func(ctx context.Context, r *Runner, c call, job export.Job) (export.Result, error) {
 	return job.Run(ctx, r.Registry, c.Caller)
-}, func(p *Product, result *export.Result) { p.Export = result })
+}, func(p *Product, result *export.Result) { p.Export = result }).settledBy(func(ctx context.Context, r *Runner, _ call, job export.Job, cause error) (export.Result, error) {
+	if _, saved := errors.AsType[*refusal.AfterSave](cause); !saved && refusal.In(cause) == nil { // a refused job has tidied up itself
+		r.Registry.Contents().Abandon(ctx, job.Asset)
+	}
+	return export.Result{}, cause
+})
 
 // Export saves a query's result as an asset. Nobody knows its size beforehand, so it gets as
 // long as a query does, and then starts over in the worker.
@@ -22,9 +27,5 @@ func (r *Runner) Export(ctx context.Context, caller auth.Caller, req export.Requ
 	}
 	bounded, cancel := context.WithTimeout(ctx, r.Registry.Config.Timing.QueryTimeout+handOverTime)
 	defer cancel()
-	out, err := exporting.start(bounded, r, caller, job, workload{})
-	if _, saved := errors.AsType[*refusal.AfterSave](err); err != nil && !saved && refusal.In(err) == nil {
-		r.Registry.Contents().Abandon(ctx, job.Asset) // no worker will try again
-	}
-	return out, err
+	return exporting.start(bounded, r, caller, job, workload{})
 }

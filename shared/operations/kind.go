@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // call is an operation's task without its input. It is stored as JSON.
@@ -33,11 +34,14 @@ type kind[In, Out any] struct {
 	run  func(context.Context, *Runner, call, In) (Out, error)
 	// into puts a result where surfaces look for one of its type. It may be nil.
 	into func(*Product, *Out)
+	// giveUp settles a task that has failed and will not be tried again, and has the last word. It may be nil.
+	giveUp func(context.Context, *Runner, call, In, error) (Out, error)
 }
 
 // storedKind is a kind as the worker meets it, with JSON on either side.
 type storedKind interface {
 	replay(context.Context, *Runner, stored) (json.RawMessage, error)
+	abandon(context.Context, *Runner, stored, error) (json.RawMessage, error)
 	product(result json.RawMessage) (Product, error)
 }
 
@@ -50,12 +54,36 @@ func define[In, Out any](name string, run func(context.Context, *Runner, call, I
 	return k
 }
 
+// settledBy gives a kind its giveUp.
+func (k kind[In, Out]) settledBy(giveUp func(context.Context, *Runner, call, In, error) (Out, error)) kind[In, Out] {
+	k.giveUp = giveUp
+	kinds[k.name] = k
+	return k
+}
+
+// try runs a task once. A panic is a failure like any other, so the task is still settled.
+func (k kind[In, Out]) try(ctx context.Context, r *Runner, c call, in In) (_ Out, err error) {
+	defer refusal.Recover(&err)
+	return k.run(ctx, r, c, in)
+}
+
 func (k kind[In, Out]) replay(ctx context.Context, r *Runner, job stored) (json.RawMessage, error) {
+	return throughJSON(job, func(in In) (Out, error) { return k.try(ctx, r, job.call, in) })
+}
+
+func (k kind[In, Out]) abandon(ctx context.Context, r *Runner, job stored, cause error) (json.RawMessage, error) {
+	if k.giveUp == nil {
+		return nil, cause
+	}
+	return throughJSON(job, func(in In) (Out, error) { return k.giveUp(ctx, r, job.call, in, cause) })
+}
+
+func throughJSON[In, Out any](job stored, work func(In) (Out, error)) (json.RawMessage, error) {
 	var in In
 	if err := json.Unmarshal(job.Input, &in); err != nil {
 		return nil, err
 	}
-	result, err := k.run(ctx, r, job.call, in)
+	result, err := work(in)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func NewRunner(reg *registry.Registry, send Send) *Runner {
 
 func (r *Runner) runLocally(_ context.Context, id string) error {
 	r.underWay.Go(func() {
-		if err := r.Run(r.local, id); err != nil {
+		if err := refusal.Catch(func() error { return r.Run(r.local, id) }); err != nil {
 			r.Registry.Log.Error("operation left for the sweeper", "operation", id, "error", err)
 		}
 	})
@@ -70,8 +70,17 @@ type Outcome[T any] struct {
 const handOverTime = registry.TidyTime + 2*time.Second
 
 // start runs a task now, unless it must read too much or time runs out.
-func (k kind[In, Out]) start(ctx context.Context, r *Runner, caller auth.Caller, in In, reads workload) (out Outcome[Out], err error) {
+func (k kind[In, Out]) start(ctx context.Context, r *Runner, caller auth.Caller, in In, reads workload) (Outcome[Out], error) {
 	job := stored{call: call{Name: k.name, Caller: caller, RequestID: logging.RequestID(ctx), Accepted: reads.version}}
+	out, err := k.runOrHandOver(ctx, r, job, in, reads)
+	if err != nil && k.giveUp != nil {
+		out.Pending = nil
+		out.Value, err = k.giveUp(ctx, r, job.call, in, err)
+	}
+	return out, err
+}
+
+func (k kind[In, Out]) runOrHandOver(ctx context.Context, r *Runner, job stored, in In, reads workload) (out Outcome[Out], err error) {
 	if reads.textBytes <= r.Registry.Config.Work.InlineBytes {
 		inline, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -79,7 +88,7 @@ func (k kind[In, Out]) start(ctx context.Context, r *Runner, caller auth.Caller,
 			inline, cancel = context.WithDeadline(inline, deadline.Add(-handOverTime))
 			defer cancel()
 		}
-		out.Value, err = k.run(inline, r, job.call, in)
+		out.Value, err = k.try(inline, r, job.call, in)
 		if !errors.Is(inline.Err(), context.DeadlineExceeded) || refusal.In(err) != nil {
 			return out, err
 		}

@@ -28,15 +28,19 @@ func (r *Runner) accept(ctx context.Context, caller auth.Caller, ref files.Ref, 
 	return workload{version: head.Number, textBytes: weigh(read.Key, read.Size)}
 }
 
-// weighArrival is 0 when no table will read the version.
-func (r *Runner) weighArrival(ctx context.Context, arrival record.Arrival) int64 {
+// weighArrival counts what must be copied, and what tables will read.
+func (r *Runner) weighArrival(ctx context.Context, arrival record.Arrival) (reads workload) {
+	const quickCopyBytes = 1 << 30 // S3 copies this much well within a request's time
+	if arrival.CopyOf > 0 || (arrival.StagedKey != "" && arrival.Size > quickCopyBytes) {
+		reads.textBytes = arrival.Size
+	}
 	regs, _ := r.Registry.DB.RegistrationsOver(ctx, arrival.FileID)
 	for _, reg := range regs {
 		if reg.Settings.Follow {
-			return textBytes(arrival.Key, arrival.Size)
+			return workload{textBytes: reads.textBytes + textBytes(arrival.Key, arrival.Size)}
 		}
 	}
-	return 0
+	return reads
 }
 
 // loadBytes counts a file several times over, since loading it is that much slower than reading it.

@@ -61,10 +61,14 @@ func (r *Runner) attempt(ctx context.Context, lock *postgres.Lock, op *record.Op
 		op.Result, failure = runStored(ctx, r, job)
 		job.note(failure)
 	}
+	final := refusal.In(failure) != nil || op.Attempts >= maxAttempts
+	if k, known := kinds[job.Name]; known && failure != nil && final {
+		op.Result, failure = k.abandon(ctx, r, job, failure)
+	}
 	switch {
 	case failure == nil:
 		op.State = record.Succeeded
-	case refusal.In(failure) != nil || op.Attempts >= maxAttempts:
+	case final:
 		if job.Repaired != "" {
 			failure = &refusal.AfterRepair{Repaired: job.Repaired, Err: failure}
 		}
@@ -81,11 +85,11 @@ func (r *Runner) attempt(ctx context.Context, lock *postgres.Lock, op *record.Op
 	return lock.SaveOperation(ctx, *op)
 }
 
-// Revive sends the operations again whose message was lost or whose worker died, and forgets old ones.
+// Revive sends the operations again whose message was lost or whose worker died, and forgets old ones and old receipts.
 func (r *Runner) Revive(ctx context.Context) error {
 	stalled, err := r.Registry.DB.TakeStalledOperations(ctx, stalledAfter)
 	for _, id := range stalled {
 		err = errors.Join(err, refusal.At(refusal.StageQueue, r.send(ctx, id)))
 	}
-	return errors.Join(err, r.Registry.DB.ForgetOperations(ctx, keptDays*24*time.Hour))
+	return errors.Join(err, r.Registry.DB.ForgetOperations(ctx, keptDays*24*time.Hour), r.Registry.DB.ForgetReceipts(ctx, keptDays*24*time.Hour))
 }

@@ -50,6 +50,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 func (v *visit) functions() template.FuncMap {
 	return template.FuncMap{
 		"path": v.path, "filePath": v.filePath, "ownFilePath": v.ownFilePath,
+		"newKey":     record.NewID,
 		"csrf":       func() string { return v.csrf },
 		"static":     func(name string) string { return v.path("static", name) + "?v=" + staticVersion() },
 		"hasManaged": func() bool { return v.runner.Managed.RequireMember(v.caller) == nil },

@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/tablemount/tablemount/shared/api"
@@ -9,6 +10,11 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
+
+// fileWrites returns the writes of this request, under the key that its form or the script gave it.
+func (v *visit) fileWrites() operations.FileWrites {
+	return v.runner.FileWrites(v.caller, cmp.Or(v.query("idempotency_key"), v.r.PostForm.Get("idempotency_key")))
+}
 
 // uploadDirectly streams the request's body into a new file, or with a reference into a new version.
 func (v *visit) uploadDirectly() error {
@@ -20,7 +26,7 @@ func (v *visit) uploadDirectly() error {
 	}
 	content := files.Content{Body: api.RequestBody{Reader: v.r.Body}, Provenance: record.Provenance{Summary: v.query("change_summary")}}
 	if v.query("reference") == "" {
-		file, err := v.registry.Contents().CreateFile(v.ctx, v.caller, record.Resource, v.query("name"), content)
+		file, err := v.fileWrites().Create(v.ctx, record.Resource, v.query("name"), content)
 		if err != nil {
 			return err
 		}
@@ -30,7 +36,7 @@ func (v *visit) uploadDirectly() error {
 	if err != nil {
 		return err
 	}
-	out, err := v.runner.WriteVersion(v.ctx, v.caller, ref, content)
+	out, err := v.fileWrites().Write(v.ctx, ref, content)
 	if err != nil {
 		return err
 	}
@@ -43,7 +49,7 @@ func (v *visit) startUpload() error {
 	if err != nil {
 		return refusal.Invalid("Give the size of the file in bytes.")
 	}
-	plan, err := v.registry.Files.StartUpload(v.ctx, v.caller, files.UploadRequest{
+	plan, err := v.fileWrites().StartUpload(v.ctx, files.UploadRequest{
 		Name: v.query("name"), Reference: v.query("reference"), ChangeSummary: v.query("change_summary"), Size: size,
 	})
 	if err != nil {
@@ -53,7 +59,7 @@ func (v *visit) startUpload() error {
 }
 
 func (v *visit) completeUpload() error {
-	out, err := v.runner.CompleteUpload(v.ctx, v.caller, v.r.PathValue("id"))
+	out, err := v.fileWrites().CompleteUpload(v.ctx, v.r.PathValue("id"))
 	switch {
 	case err != nil:
 		return err

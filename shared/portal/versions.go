@@ -55,7 +55,7 @@ func (v *visit) restore() error {
 	if err != nil {
 		return err
 	}
-	out, err := v.runner.Restore(v.ctx, v.caller, v.file(), version)
+	out, err := v.fileWrites().Restore(v.ctx, v.file(), version)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,14 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 const versionColumns = `number, bucket, key, etag, size, modified_at, provenance, source_key, source_time, missing_since, gone`
@@ -54,23 +57,42 @@ func (db *DB) VersionAt(ctx context.Context, fileID, key string) (record.Version
 // ErrNotFound when the file no longer exists.
 func (db *DB) AddPendingVersion(ctx context.Context, p record.PendingVersion) error {
 	const foreignKeyViolation = "23503"
-	err := db.exec(ctx, `INSERT INTO pending_versions (file_id, key, provenance) VALUES ($1, $2, $3)`, p.FileID, p.Key, p.Provenance)
+	err := db.exec(ctx, `INSERT INTO pending_versions (file_id, key, provenance, state, request_id) VALUES ($1, $2, $3, $4, $5)`,
+		p.FileID, p.Key, p.Provenance, cmp.Or(p.State, record.Announced), text(p.RequestID))
 	if hasCode(err, foreignKeyViolation) {
 		return ErrNotFound
 	}
 	return err
 }
 
+const pendingColumns = `file_id, key, provenance, created_at, state, request_id`
+
 // PendingVersions returns the announcements that no version has taken up yet.
 func (db *DB) PendingVersions(ctx context.Context, fileID string) ([]record.PendingVersion, error) {
-	return records[record.PendingVersion](ctx, db,
-		`SELECT file_id, key, provenance, created_at FROM pending_versions WHERE file_id = $1`, fileID)
+	return records[record.PendingVersion](ctx, db, `SELECT `+pendingColumns+` FROM pending_versions WHERE file_id = $1`, fileID)
 }
 
+// HoldBack makes sure that the object at an announced key never becomes a version. It returns
+// ErrNotFound when there is no such announcement, as when the object is a version already.
+func (db *DB) HoldBack(ctx context.Context, fileID, key string, state record.PendingState) (record.PendingVersion, error) {
+	return first(records[record.PendingVersion](ctx, db,
+		`UPDATE pending_versions SET state = $3 WHERE file_id = $1 AND key = $2 RETURNING `+pendingColumns, fileID, key, state))
+}
+
+// ErrHeldBack means that an object was held back after its announcement was read.
+var ErrHeldBack = errors.New("a new version was withdrawn meanwhile")
+
+const heldBackCode = "TM002"
+
 // UpdateTrail stores new and changed versions with the file's head, and forgets
-// the announcements for the settled keys.
+// the announcements for the settled keys. It may return ErrHeldBack.
 func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []record.Version, settled []string) error {
-	return l.write(ctx, func(b *pgx.Batch) {
+	keys := make([]string, len(versions))
+	for i, v := range versions {
+		keys[i] = v.Key
+	}
+	err := l.write(ctx, func(b *pgx.Batch) {
+		b.Queue(`SELECT assert_announced($1, $2)`, file.ID, keys)
 		for _, v := range versions {
 			b.Queue(`INSERT INTO file_versions (file_id, `+versionColumns+`)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
@@ -80,6 +102,10 @@ func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []rec
 		b.Queue(`DELETE FROM pending_versions WHERE file_id = $1 AND key = ANY($2)`, file.ID, settled)
 		b.Queue(`UPDATE files SET head = $2, last_number = $3 WHERE id = $1`, file.ID, file.Head, file.LastNumber)
 	})
+	if hasCode(err, heldBackCode) {
+		return refusal.At(refusal.StageDatabase, ErrHeldBack)
+	}
+	return err
 }
 
 // SetProvenance completes an announcement with what was learnt while writing the object.

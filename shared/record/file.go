@@ -105,4 +105,20 @@ type PendingVersion struct {
 	Key        string
 	Provenance Provenance
 	CreatedAt  time.Time
+	// State is Announced unless given.
+	State PendingState
+	// RequestID is for the audit event, which whoever records the version writes.
+	RequestID string
 }
+
+// PendingState says whether the object at an announced key may become a version.
+type PendingState string
+
+// The states of an announcement.
+const (
+	Announced PendingState = "announced"
+	// Staged is a key that a presigned upload writes. Only a copy of its object becomes a version.
+	Staged PendingState = "staged"
+	// Withdrawn is the key of a write that failed. Its object is deleted, whenever it appears.
+	Withdrawn PendingState = "withdrawn"
+)

@@ -15,6 +15,13 @@ type Arrival struct {
 	Size   int64  `json:"size"`
 	// CopyOf is the version whose bytes a restore is still to copy there.
 	CopyOf int `json:"copy_of,omitempty"`
+	// StagedKey and StagedETag are the object whose bytes an upload's completion is still to copy there.
+	StagedKey  string `json:"staged_key,omitempty"`
+	StagedETag string `json:"staged_etag,omitempty"`
+	// SHA256 is the hash of a body that passed through the service.
+	SHA256 string `json:"sha256,omitempty"`
+	// NewFile is set when the file was added for this arrival alone, and goes if that fails.
+	NewFile bool `json:"new_file,omitempty"`
 }
 
 // Upload is a caller's permission to write one version straight to S3.

@@ -84,3 +84,13 @@ type AfterSave struct {
 func (a *AfterSave) Error() string { return a.Saved + " " + a.Err.Error() }
 
 func (a *AfterSave) Unwrap() error { return a.Err }
+
+// Partial is an error of a change that was made in part, or may have been. Note tells the caller so, in sentences.
+type Partial struct {
+	Note string
+	Err  error
+}
+
+func (p *Partial) Error() string { return p.Err.Error() + " " + p.Note }
+
+func (p *Partial) Unwrap() error { return p.Err }

@@ -55,6 +55,9 @@ func ProblemOf(err error) *Problem {
 	if after, ok := errors.AsType[*AfterSave](err); ok {
 		p.Saved, p.Detail = after.Reference, after.Saved+" "+p.Detail
 	}
+	if partial, ok := errors.AsType[*Partial](err); ok {
+		p.Detail += " " + partial.Note
+	}
 	p.Title = http.StatusText(p.Status)
 	return p
 }

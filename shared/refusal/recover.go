@@ -12,3 +12,9 @@ func Recover(err *error) {
 		*err = At(StageInternal, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 	}
 }
+
+// Catch runs work under Recover, for a goroutine that has more to do with the error.
+func Catch(work func() error) (err error) {
+	defer Recover(&err)
+	return work()
+}

@@ -130,7 +130,7 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 			continue
 		}
 		if err == nil {
-			err = p.Files.Repair(ctx, p.trail.File, head, p.options(reg.Registration, head), reg.Registration)
+			err = p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, p.options(reg.Registration, head), reg.Registration)
 		}
 		switch {
 		case err == nil:

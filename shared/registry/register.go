@@ -129,7 +129,7 @@ func (p *pass) register(ctx context.Context, s *slot, job *registering) error {
 		if !refused.Repairable || !job.reg.Settings.Repair || (job.repairedFrom != 0 && head.Provenance.RepairOf == job.repairedFrom) {
 			return refused
 		}
-		if err := p.Files.Repair(ctx, p.trail.File, head, p.options(job.reg, head), job.reg); err != nil {
+		if err := p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, p.options(job.reg, head), job.reg); err != nil {
 			return err
 		}
 		job.repairedFrom, job.event.Repaired = head.Number, "Saved a corrected version of this file."

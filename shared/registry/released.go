@@ -74,9 +74,27 @@ func (r *Registry) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, 
 
 // CreateFile has moved.
 //
-// Deprecated: use Contents.CreateFile.
+// Deprecated: use operations.FileWrites.Create.
 func (r *Registry) CreateFile(ctx context.Context, caller auth.Caller, kind record.Kind, name string, content files.Content) (files.Description, error) {
-	return r.Contents().CreateFile(ctx, caller, kind, name, content)
+	at, err := r.Contents().ReserveFile(ctx, caller, kind, name, content)
+	if err == nil {
+		at, err = r.stage(ctx, caller, at, content)
+	}
+	if err == nil {
+		_, err = r.Arrive(ctx, caller, at)
+	}
+	if err != nil {
+		return files.Description{}, err
+	}
+	return r.Files.DescribeArrived(ctx, at)
+}
+
+func (r *Registry) stage(ctx context.Context, caller auth.Caller, at record.Arrival, content files.Content) (record.Arrival, error) {
+	at, err := r.Contents().Stage(ctx, caller, at, content)
+	if err != nil {
+		_, err = r.Contents().GiveUp(ctx, caller, at, err)
+	}
+	return at, err
 }
 
 // AddObject has moved.
@@ -88,16 +106,24 @@ func (r *Registry) AddObject(ctx context.Context, caller auth.Caller, at files.L
 
 // StageVersion has moved.
 //
-// Deprecated: use Contents.StageVersion.
+// Deprecated: use Contents.ReserveVersion and Contents.Stage.
 func (r *Registry) StageVersion(ctx context.Context, caller auth.Caller, ref files.Ref, content files.Content) (record.Arrival, error) {
-	return r.Contents().StageVersion(ctx, caller, ref, content)
+	at, err := r.Contents().ReserveVersion(ctx, caller, ref, content)
+	if err != nil {
+		return at, err
+	}
+	return r.stage(ctx, caller, at, content)
 }
 
 // Arrive has moved.
 //
-// Deprecated: use Contents.Arrive.
+// Deprecated: use Contents.Arrive and Contents.GiveUp.
 func (r *Registry) Arrive(ctx context.Context, caller auth.Caller, arrival record.Arrival) (Written, error) {
-	return r.Contents().Arrive(ctx, caller, arrival)
+	written, err := r.Contents().Arrive(ctx, arrival)
+	if err != nil {
+		return r.Contents().GiveUp(ctx, caller, arrival, err)
+	}
+	return written, nil
 }
 
 // DeleteFile has moved.

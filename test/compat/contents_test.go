@@ -23,6 +23,7 @@ type contents struct {
 	Versions        []record.Version        `json:"file_versions"`
 	PendingVersions []record.PendingVersion `json:"pending_versions"`
 	Uploads         []record.Upload         `json:"uploads"`
+	Receipts        []record.Receipt        `json:"write_receipts"`
 	Registrations   []record.Listed         `json:"registrations"`
 	Backings        []record.Backing        `json:"backing_tables"`
 	Operations      []operation             `json:"operations"`
@@ -81,6 +82,7 @@ func (db database) read() (c contents) {
 		c.Versions, c.PendingVersions = append(c.Versions, versions...), append(c.PendingVersions, pending...)
 	}
 	c.Uploads = each(db, `SELECT id FROM uploads ORDER BY 1`, db.Upload)
+	c.Receipts = each(db, `SELECT id FROM write_receipts ORDER BY 1`, db.Receipt)
 
 	c.Registrations = each(db, `SELECT id FROM registrations ORDER BY 1`, db.Registration)
 	for _, registration := range c.Registrations {

@@ -99,6 +99,7 @@ func (r recording) uploads() {
 	for name, size := range map[string]int64{"small.csv": 10, "large.csv": 6 << 30} {
 		r.Analyst.Do(http.MethodPost, "uploads", files.UploadRequest{Name: name, Size: size, ChangeSummary: "Never sent"}).Is(http.StatusCreated)
 	}
+	r.Analyst.WithKey("once").Do(http.MethodPost, "resources?name=keyed.csv", first).Is(http.StatusCreated)
 }
 
 // managedTables returns one that takes writes.

@@ -128,7 +128,7 @@ func TestADropThatFailsIsFinishedOrUndone(t *testing.T) {
 	assert.Equal(t, table, d.Analyst.Table(table))
 	assert.Equal(t, storeRows, d.Contents(table))
 
-	d.Analyst.Do(http.MethodDelete, file.Path(), nil).Is(http.StatusNoContent)
+	assert.Contains(t, d.Analyst.Do(http.MethodDelete, file.Path(), nil).Problem(http.StatusServiceUnavailable, "").Detail, table.QueryTable)
 	assert.Equal(t, registry.SourceDeleted, d.Analyst.Table(table).State)
 	d.Analyst.Do(http.MethodGet, file.Path(), nil).Is(http.StatusNotFound)
 	assert.Empty(t, d.Keys(d.Bucket), "the bytes do not wait for the table")

@@ -65,7 +65,7 @@ func TestAnOperationHasItsEffectOnce(t *testing.T) {
 	d.Analyst.Write(file, edition(2))
 	var sent []string
 	runner := operations.NewRunner(d.App().Registry, func(_ context.Context, id string) error { sent = append(sent, id); return nil })
-	outcome, err := runner.Restore(t.Context(), d.Analyst.Caller, files.Ref{Kind: file.Kind, ID: file.ID}, 1)
+	outcome, err := runner.FileWrites(d.Analyst.Caller, "").Restore(t.Context(), files.Ref{Kind: file.Kind, ID: file.ID}, 1)
 	require.NoError(t, err)
 	id := outcome.Pending.ID
 	store := func(sql string) { require.NoError(t, harness.Exec(t.Context(), d.DatabaseURL, sql)) }
@@ -96,7 +96,13 @@ func TestAnOperationHasItsEffectOnce(t *testing.T) {
 
 	store("UPDATE operations SET state = 'running', result = NULL, attempts = 4")
 	deliver()
-	assert.Equal(t, record.Failed, d.Analyst.Await(id).State, "an operation that kills its workers ends")
+	assert.Equal(t, record.Succeeded, d.Analyst.Await(id).State, "a write that has landed is a success")
+
+	outcome, err = runner.FileWrites(d.Analyst.Caller, "").Restore(t.Context(), files.Ref{Kind: file.Kind, ID: file.ID}, 1)
+	require.NoError(t, err)
+	store("UPDATE operations SET attempts = 4")
+	require.NoError(t, runner.Run(t.Context(), outcome.Pending.ID))
+	assert.Equal(t, record.Failed, d.Analyst.Await(outcome.Pending.ID).State, "an operation that kills its workers ends")
 }
 
 func TestWorkThatRunsOutOfTimeIsHandedOver(t *testing.T) {

@@ -24,6 +24,7 @@ type Client struct {
 	auth.Caller
 	Token string
 	d     *Deployment
+	key   string
 }
 
 // Answer is a whole HTTP response.
@@ -51,6 +52,9 @@ func (c *Client) Try(ctx context.Context, method, path string, body any) (Answer
 		return Answer{}, err
 	}
 	request.Header.Set("Content-Type", contentType)
+	if c.key != "" {
+		request.Header.Set("Idempotency-Key", c.key)
+	}
 	return c.Send(request)
 }
 
@@ -74,6 +78,13 @@ func (c *Client) Do(method, path string, body any) Answer {
 	answer, err := c.Try(c.d.t.Context(), method, path, body)
 	require.NoError(c.d.t, err)
 	return answer
+}
+
+// WithKey returns a client whose requests carry an Idempotency-Key.
+func (c *Client) WithKey(key string) *Client {
+	keyed := *c
+	keyed.key = key
+	return &keyed
 }
 
 // WithToken returns a client with other credentials.

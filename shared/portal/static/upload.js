@@ -96,6 +96,12 @@ function attach(form) {
   const [zone, panel, status, cancel, alert] = [".dropzone", ".transfer", "[role=status]", ".transfer button", "[role=alert]"].map(find);
   const showPanel = (/** @type {boolean} */ busy) => ([zone.hidden, panel.hidden] = [busy, !busy]);
   const complain = (/** @type {string} */ message) => ([alert.textContent, alert.hidden] = [message, !message]);
+  // The same file, chosen again after an upload that seemed to fail, goes under the same key and is stored once.
+  let last = { upload: "", key: "" };
+  const keyFor = (/** @type {string} */ upload) => {
+    if (upload !== last.upload) last = { upload, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    return last.key;
+  };
 
   /** @param {FileList | null | undefined} files */
   async function start(files) {
@@ -104,6 +110,7 @@ function attach(form) {
     const [file, fields, stop] = [files[0], new FormData(form), new AbortController()];
     const { upload: address = "", bodyLimit, reference } = form.dataset;
     const target = new URLSearchParams(reference ? { reference, change_summary: String(fields.get("change_summary")) } : { name: file.name });
+    target.set("idempotency_key", keyFor(`${target} ${file.name} ${file.size} ${file.lastModified}`));
     const progress = (/** @type {number} */ sent) => {
       const sending = sent < file.size;
       status.textContent = sending ? `Uploading ${file.name}: ${Math.floor((100 * sent) / file.size)}%` : `Saving ${file.name}…`;
@@ -119,6 +126,7 @@ function attach(form) {
     try {
       const next = await upload({ address, bodyLimit: Number(bodyLimit), csrf: String(fields.get("csrf")), signal: stop.signal, progress }, file, target);
       stop.abort();
+      last = { upload: "", key: "" };
       addEventListener("pagehide", () => showPanel(false), { once: true });
       location.assign(next);
     } catch (error) {
