@@ -81,7 +81,7 @@ func mightHead(above row, rows []row) bool {
 	return above.count == 1 || (c.headings == c.typed && (c.typed > 1 || (c.typed == 1 && rows[0].afterGap)))
 }
 
-// scanNotes says which lines the table leaves out.
+// scanNotes says which lines the table leaves out, and which it keeps although a reader might not.
 func (s *scanner) scanNotes(given overrides) []string {
 	var notes []string
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
@@ -103,6 +103,9 @@ func (s *scanner) scanNotes(given overrides) []string {
 	}
 	if t := &s.padded; t.count > 0 {
 		note("Spaces outside the quotes of a value are left out (%s).", t.where())
+	}
+	if s.total != "" && s.rows > 1 {
+		note("The last row starts with %q, and is kept. If it sums the rows above it, leave it out of the file or of your queries.", s.total)
 	}
 	return notes
 }

@@ -44,6 +44,7 @@ type findings struct {
 	blank, filler, padded    tally
 	mostValues               int
 	endsInCtrlZ              bool
+	total                    string // the label of a last row that may sum the others
 }
 
 func (p *pass) newScanner(l layout, out *rewriter) *scanner {
@@ -65,6 +66,7 @@ func (s *scanner) scan(w *window) error {
 			return s.recordTooLarge(w.pending)
 		}
 		n, err := s.scanLines(w.lines(), w.ended)
+		s.watchLastRow(w.pending[:n])
 		w.pending = w.pending[n:]
 		if err == nil {
 			err = s.out.err
