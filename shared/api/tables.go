@@ -64,6 +64,21 @@ type tableInput struct {
 	ID string `path:"id" doc:"The registration's id"`
 }
 
+type editTableInput struct {
+	ID   string `path:"id" doc:"The registration's id"`
+	Body registry.EditRequest
+}
+
+type moveTableInput struct {
+	ID   string `path:"id" doc:"The registration's id"`
+	Body *registry.MoveRequest
+}
+
+type tableHistoryInput struct {
+	ID string `path:"id" doc:"The registration's id"`
+	Paging
+}
+
 type tableConnections struct {
 	Connections []registry.TableConnection `json:"connections"`
 }
@@ -81,6 +96,21 @@ func (a *API) tableRoutes() {
 	route(a, endpoint{http.MethodGet, "tables/{id}", "table-describe", "Describe a table", tag, http.StatusOK},
 		func(ctx context.Context, caller auth.Caller, in *tableInput) (registry.Table, error) {
 			return a.registry.Table(ctx, caller, in.ID)
+		})
+	slowRoute(a, endpoint{http.MethodPatch, "tables/{id}", "table-edit", "Change some of a table's choices, and keep the rest", tag, http.StatusOK},
+		func(ctx context.Context, caller auth.Caller, in *editTableInput) (operations.Outcome[registry.Table], error) {
+			return a.runner.EditTable(ctx, caller, in.ID, in.Body)
+		})
+	slowRoute(a, endpoint{http.MethodPost, "tables/{id}/move", "table-move", "Put a table on a version of its file", tag, http.StatusOK},
+		func(ctx context.Context, caller auth.Caller, in *moveTableInput) (operations.Outcome[registry.Table], error) {
+			if in.Body == nil {
+				in.Body = &registry.MoveRequest{}
+			}
+			return a.runner.MoveTable(ctx, caller, in.ID, *in.Body)
+		})
+	route(a, endpoint{http.MethodGet, "tables/{id}/history", "table-history", "List the versions that a table published or held, newest first", tag, http.StatusOK},
+		func(ctx context.Context, caller auth.Caller, in *tableHistoryInput) (registry.TableHistory, error) {
+			return a.registry.Verdicts(ctx, caller, in.ID, in.page())
 		})
 	rawRoute(a, endpoint{http.MethodDelete, "tables/{id}", "table-unregister", "Drop a table and keep its file", tag, http.StatusNoContent},
 		func(ctx context.Context, caller auth.Caller, in *tableInput) (*struct{}, error) {

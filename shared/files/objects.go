@@ -70,12 +70,23 @@ func parseLocation(at Location) (record.File, error) {
 // persona without the object's prefix can still describe and delete it.
 func (f *Files) ResolveReadable(ctx context.Context, caller auth.Caller, ref Ref) (record.File, error) {
 	file, err := f.Resolve(ctx, caller, ref)
-	if err != nil || caller.Admin {
+	if err != nil {
 		return file, err
 	}
-	asCaller := file
-	asCaller.Persona = caller.Persona
-	return file, f.requireGrant(asCaller)
+	return file, f.requireGrantTo(caller, file)
+}
+
+// MayRead reports whether the caller may see a file's content, and so any message that quotes it.
+func (f *Files) MayRead(caller auth.Caller, file record.File) bool {
+	return caller.Controls(file.Owner) && f.requireGrantTo(caller, file) == nil
+}
+
+func (f *Files) requireGrantTo(caller auth.Caller, file record.File) error {
+	if caller.Admin {
+		return nil
+	}
+	file.Persona = caller.Persona
+	return f.requireGrant(file)
 }
 
 // requireGrant is checked at every read of content, so taking a prefix from a persona stops those at once.

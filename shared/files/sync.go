@@ -29,6 +29,19 @@ func (t Trail) Head() (record.Version, bool) {
 	return t.Versions[0], true
 }
 
+// Index returns where a version stands in Versions, or -1 when it is gone.
+func (t Trail) Index(number int) int {
+	return slices.IndexFunc(t.Versions, func(v record.Version) bool { return v.Number == number })
+}
+
+// Corrected returns the number of a version's last repair, or its own when it has none.
+func (t Trail) Corrected(number int) int {
+	if at := slices.IndexFunc(t.Versions, func(v record.Version) bool { return v.Provenance.RepairOf == number }); at >= 0 {
+		return t.Corrected(t.Versions[at].Number)
+	}
+	return number
+}
+
 // WithoutOutdatedRepairs leaves out our repairs of what an object's owner has since overwritten.
 // A table on version served may stay on one or move forward to one, and must not go back to one.
 func (t Trail) WithoutOutdatedRepairs(versions []record.Version, served int) []record.Version {

@@ -67,11 +67,16 @@ func (f *Files) Version(ctx context.Context, file record.File, number int) (reco
 	version, err := f.DB.Version(ctx, file.ID, number)
 	switch {
 	case errors.Is(err, postgres.ErrNotFound):
-		return version, refusal.New(refusal.NotFound, "version_not_found", fmt.Sprintf("The file has no version %d.", number), "List its versions.")
+		return version, NoSuchVersion(number)
 	case err == nil && (version.Gone || version.MissingSince != nil):
 		return version, Missing(version)
 	}
 	return version, err
+}
+
+// NoSuchVersion refuses a number that the file has not reached.
+func NoSuchVersion(number int) error {
+	return refusal.New(refusal.NotFound, "version_not_found", fmt.Sprintf("The file has no version %d.", number), "List its versions.")
 }
 
 // Empty refuses to read a file that has no version.

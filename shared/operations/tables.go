@@ -19,16 +19,14 @@ func intoTable(p *Product, table *registry.Table) { p.Table = table }
 
 var registering = define("register", func(ctx context.Context, r *Runner, c call, in onFile[registry.Request]) (registry.Table, error) {
 	in.Request.Accepted = c.Accepted
-	table, err := r.Registry.Register(ctx, c.Caller, in.File, in.Request)
-	table.Repaired = cmp.Or(table.Repaired, c.Repaired)
-	return table, err
+	return c.withRepair(r.Registry.Register(ctx, c.Caller, in.File, in.Request))
 }, intoTable)
 
 // Register makes a file a table.
 func (r *Runner) Register(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.Request) (Outcome[registry.Table], error) {
 	var reads workload
 	if r.Registry.Plausible(caller, req) { // any other request is refused at once
-		reads = r.accept(ctx, caller, ref, files.Current, textBytes)
+		reads = r.acceptTarget(ctx, caller, ref, req.Target)
 	}
 	return registering.start(ctx, r, caller, onFile[registry.Request]{ref, req}, reads)
 }
@@ -40,5 +38,57 @@ var inspecting = define("inspect", func(ctx context.Context, r *Runner, c call, 
 
 // Inspect is a dry run of Register.
 func (r *Runner) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.PreviewRequest) (Outcome[registry.Preview], error) {
-	return inspecting.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.accept(ctx, caller, ref, files.Current, textBytes))
+	return inspecting.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target))
+}
+
+// onTable is a request about a registered table.
+type onTable[Request any] struct {
+	Table   string  `json:"table"`
+	Request Request `json:"request"`
+}
+
+var editingTable = define("edit_table", func(ctx context.Context, r *Runner, c call, in onTable[registry.EditRequest]) (registry.Table, error) {
+	in.Request.Accepted = c.Accepted
+	return c.withRepair(r.Registry.Edit(ctx, c.Caller, in.Table, in.Request))
+}, intoTable)
+
+// EditTable changes some of a registered table's choices.
+func (r *Runner) EditTable(ctx context.Context, caller auth.Caller, id string, req registry.EditRequest) (Outcome[registry.Table], error) {
+	reads := r.acceptOnTable(ctx, caller, id, registry.Target{IfVersion: req.IfVersion})
+	if !req.ChangesReading() {
+		reads.textBytes = 0
+	}
+	return editingTable.start(ctx, r, caller, onTable[registry.EditRequest]{id, req}, reads)
+}
+
+var movingTable = define("move_table", func(ctx context.Context, r *Runner, c call, in onTable[registry.MoveRequest]) (registry.Table, error) {
+	in.Request.Accepted = c.Accepted
+	return c.withRepair(r.Registry.Move(ctx, c.Caller, in.Table, in.Request))
+}, intoTable)
+
+// MoveTable puts a registered table on a version of its file.
+func (r *Runner) MoveTable(ctx context.Context, caller auth.Caller, id string, req registry.MoveRequest) (Outcome[registry.Table], error) {
+	return movingTable.start(ctx, r, caller, onTable[registry.MoveRequest]{id, req}, r.acceptOnTable(ctx, caller, id, req.Target))
+}
+
+// withRepair adds to a table what an earlier attempt at the call changed in its file.
+func (c call) withRepair(table registry.Table, err error) (registry.Table, error) {
+	table.Repaired = cmp.Or(table.Repaired, c.Repaired)
+	return table, err
+}
+
+// acceptTarget weighs nothing for a call that its if_version refuses, so that the refusal is the answer.
+func (r *Runner) acceptTarget(ctx context.Context, caller auth.Caller, ref files.Ref, target registry.Target) workload {
+	reads := r.accept(ctx, caller, ref, target.Version, textBytes)
+	if target.IfVersion != 0 && target.IfVersion != reads.version {
+		reads.textBytes = 0
+	}
+	return reads
+}
+
+func (r *Runner) acceptOnTable(ctx context.Context, caller auth.Caller, id string, target registry.Target) workload {
+	if ref, allowed := r.Registry.FileOf(ctx, caller, id); allowed {
+		return r.acceptTarget(ctx, caller, ref, target)
+	}
+	return workload{}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tablemount/tablemount/shared/record"
 )
@@ -85,13 +86,24 @@ func (db *DB) CountBehind(ctx context.Context) (int, error) {
 }
 
 // Register records r in place of whatever held its name, and makes its backing table the live one.
+// A registration that keeps its id keeps its history. Without a RegisteredAt it counts as registered now.
 func (l *Lock) Register(ctx context.Context, r record.Registration) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`DELETE FROM registrations WHERE `+atKey, keyArgs(r.TableKey)...)
-		b.Queue(`INSERT INTO registrations (`+keyColumns+`, id, file_id, file_kind, owner, settings, version, backing, served, progress)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
-			keyArgs(r.TableKey, r.ID, r.FileID, r.FileKind, r.Owner, r.Settings, r.Version, r.Backing, r.Served, record.Progress{Newest: r.Version})...)
+		b.Queue(`DELETE FROM registrations WHERE `+atKey+` AND (id, file_id) <> ($5, $6)`, keyArgs(r.TableKey, r.ID, r.FileID)...)
+		b.Queue(`INSERT INTO registrations (`+keyColumns+`, id, file_id, file_kind, owner, settings, version, backing, served, progress, registered_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14, now()))
+			ON CONFLICT (id) DO UPDATE SET (owner, settings, version, backing, served, progress, registered_at, follow_error, lost, dropping) =
+				($8, $9, $10, $11, $12, $13, excluded.registered_at, '', false, false)`,
+			keyArgs(r.TableKey, r.ID, r.FileID, r.FileKind, r.Owner, r.Settings, r.Version, r.Backing, r.Served, record.Progress{Newest: r.Version},
+				pgtype.Timestamptz{Time: r.RegisteredAt, Valid: !r.RegisteredAt.IsZero()})...)
 		queuePromotion(b, r.TableKey, r.Backing)
+	})
+}
+
+// Amend records a change to a registration that stays on its version and its backing table.
+func (l *Lock) Amend(ctx context.Context, r record.Registration) error {
+	return l.write(ctx, func(b *pgx.Batch) {
+		b.Queue(`UPDATE registrations SET settings = $2, served = $3, progress = $4 WHERE id = $1`, r.ID, r.Settings, r.Served, r.Progress)
 	})
 }
 

@@ -16,6 +16,7 @@ const (
 	ActionFollow     Action = "table_follow"
 	ActionEdit       Action = "table_edit"
 	ActionMove       Action = "table_move"
+	ActionGuard      Action = "table_guard"
 	ActionFileWrite  Action = "file_write"
 	ActionFileDelete Action = "file_delete"
 

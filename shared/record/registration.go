@@ -72,6 +72,14 @@ type Served struct {
 	Repaired string `json:"repaired,omitempty"`
 	// ColumnChanges is how the move to this version changed the columns.
 	ColumnChanges string `json:"column_changes,omitempty"`
+	Guard         Guard  `json:"guard,omitzero"`
+}
+
+// Guard is what became of a view when a version that its table could not take was written over the table's own.
+type Guard struct {
+	Version int `json:"version"`
+	// Failing is why the view fails every query. It is empty when the view reads the new bytes rightly.
+	Failing Hold `json:"failing,omitzero"`
 }
 
 // Progress spares a table from judging the same versions again at every sweep.
@@ -83,10 +91,6 @@ type Progress struct {
 	Refused    []int `json:"refused,omitempty"`
 	// Hold is the part of the follow error that may quote the file.
 	Hold Hold `json:"hold,omitzero"`
-	// Guarded is the last version, written over the table's own, against which its view was checked.
-	Guarded int `json:"guarded,omitempty"`
-	// Failing is the message with which the view then fails every query, or "".
-	Failing string `json:"failing,omitempty"`
 }
 
 // Listed is a registration with what its state depends on.
@@ -100,6 +104,11 @@ type Listed struct {
 	// FileBucket and FileKey say which grant reading the file needs.
 	FileBucket string `json:"-"`
 	FileKey    string `json:"-"`
+}
+
+// File returns as much of the table's file as says who may read it.
+func (l Listed) File() File {
+	return File{ID: l.FileID, Kind: l.FileKind, Owner: l.FileOwner, Bucket: l.FileBucket, Key: l.FileKey}
 }
 
 // BackingState is where a backing table is in its life.

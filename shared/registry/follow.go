@@ -9,37 +9,25 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/metrics"
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 func isPlatformFailure(err error) bool { return err != nil && refusal.In(err) == nil }
 
-// isFinal reports whether the version itself is at fault, so that trying it again is pointless.
-func isFinal(refused *refusal.Refusal) bool {
-	return refused.Kind == refusal.BadFile && refused.Code != codeSibling
-}
-
-// candidates returns the versions that a table could move to, newest first, and whether its own is gone.
-func (p *pass) candidates(reg record.Registration) (newer []record.Version, servedGone bool) {
-	served := slices.IndexFunc(p.trail.Versions, func(v record.Version) bool { return v.Number == reg.Version })
-	switch {
-	case reg.Settings.Follow && served >= 0:
-		return p.trail.WithoutOutdatedRepairs(p.trail.Versions[:served], reg.Version), false
-	case reg.Settings.Follow:
-		return p.trail.WithoutOutdatedRepairs(p.trail.Versions, reg.Version), true
-	case served >= 0:
-		return nil, false
-	}
-	// A pinned table whose key was overwritten reads the new bytes, so its columns must match them.
-	return slices.DeleteFunc(slices.Clone(p.trail.Versions), func(v record.Version) bool {
-		return files.ObjectOf(v).URI() != reg.Served.URI
-	}), true
+// trial is what came of offering a table one version.
+type trial struct {
+	version    record.Version
+	outcome    error
+	statements []string
+	// rowCount is nil unless the version was read to its end.
+	rowCount *int64
 }
 
 // follow moves a table to the newest version that it can serve, and records why that is not the newest of all.
 func (p *pass) follow(ctx context.Context, reg record.Registration) error {
-	newer, servedGone := p.candidates(reg)
+	newer, servedGone := candidates(p.trail, reg)
 	if len(newer) == 0 {
 		if reg.FollowError == "" && reg.Progress.Newest == reg.Version {
 			return nil
@@ -47,14 +35,12 @@ func (p *pass) follow(ctx context.Context, reg record.Registration) error {
 		return p.lock.SetFollowError(ctx, reg.ID, "", record.Progress{Newest: reg.Version})
 	}
 	newest := newer[0]
-	// A drop folder's file can turn up below the newest, so that alone does not show that nothing changed.
-	untried := slices.ContainsFunc(newer, func(v record.Version) bool { return !slices.Contains(reg.Progress.Refused, v.Number) })
-	if newest.MissingSince != nil || (!untried && reg.Progress.Newest == newest.Number && reg.Progress.ServedGone == servedGone) {
+	if newest.MissingSince != nil || atRest(reg.Progress, newer, servedGone) {
 		return nil
 	}
 
 	progress := record.Progress{Newest: newest.Number, ServedGone: servedGone}
-	var reason *refusal.Refusal
+	var refused []trial
 	for _, v := range newer {
 		if v.MissingSince != nil {
 			progress.Newest = 0 // it may come back
@@ -64,37 +50,35 @@ func (p *pass) follow(ctx context.Context, reg record.Registration) error {
 			progress.Refused = append(progress.Refused, v.Number)
 			continue
 		}
-		statements, err := p.move(ctx, reg, v)
-		if err == nil {
+		t := p.try(ctx, reg, v)
+		if t.outcome == nil {
 			progress.ServedGone = false
 			break
 		}
-		refused := refusal.In(err)
-		if refused == nil {
-			if !trailIsOutdated(err) {
-				reg.Progress.Refused = union(reg.Progress.Refused, progress.Refused)
-				p.recordFailure(ctx, reg, v, err, statements)
+		if isPlatformFailure(t.outcome) {
+			if !trailIsOutdated(t.outcome) {
+				p.recordFailure(ctx, reg, t, refused)
 			}
-			return err
+			return t.outcome
 		}
-		if reason == nil {
-			reason = refused
-		}
-		p.auditRefusal(ctx, reg, v, refused, statements)
-		if !isFinal(refused) {
+		refused = append(refused, t)
+		if !admission.Final(refusal.In(t.outcome)) {
 			progress.Newest = 0
 			break
 		}
 		progress.Refused = append(progress.Refused, v.Number)
 	}
-	if reason == nil {
+	if len(refused) == 0 {
 		return nil
 	}
-	return p.lock.SetFollowError(ctx, reg.ID, heldBack(newest, reason.Error(), progress.ServedGone), progress)
-}
-
-func union(a, b []int) []int {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	progress.Hold = record.HoldFor(refusal.In(refused[0].outcome))
+	message := heldBack(newest, progress.Hold.Reason, progress.ServedGone)
+	if message == reg.FollowError { // a sweep has merely met the same refusals again
+		refused = slices.DeleteFunc(refused, func(t trial) bool {
+			return t.version.Number == newest.Number || !slices.Contains(progress.Refused, t.version.Number)
+		})
+	}
+	return p.holding(ctx, reg, refused).SetFollowError(ctx, reg.ID, message, progress)
 }
 
 func heldBack(v record.Version, reason string, servedGone bool) string {
@@ -105,87 +89,68 @@ func heldBack(v record.Version, reason string, servedGone bool) string {
 	return message
 }
 
-// move publishes one version under a registration's name, and returns the statements that ran.
-func (p *pass) move(ctx context.Context, reg record.Registration, v record.Version) (statements []string, err error) {
-	err = p.withSlot(ctx, claim{key: reg.TableKey, within: p.lock}, func(ctx context.Context, s *slot) error {
-		defer func() { statements = s.statements }()
+// try offers a table one version.
+func (p *pass) try(ctx context.Context, reg record.Registration, v record.Version) trial {
+	t := trial{version: v}
+	t.outcome = p.withSlot(ctx, claim{key: reg.TableKey, within: p.lock}, func(ctx context.Context, s *slot) (err error) {
+		defer refusal.Recover(&err) // so that the table says that it is behind
 		if !s.holds(reg.ID) {
 			return nil
 		}
 		if s.holder.Version != reg.Version { // settling finished an earlier move
 			return errLookAgain
 		}
-		publication, err := p.prepareMove(ctx, s.conn, reg, v)
+		candidate, err := p.publish(ctx, s, followOffer(reg, v))
+		if t.statements = s.statements; len(candidate.Report.Columns) > 0 && candidate.Report.Refusal() == nil {
+			t.rowCount = &candidate.Report.RowCount
+		}
 		if err != nil {
 			return err
 		}
-		if err := s.publish(ctx, publication); err != nil {
-			return err
-		}
-		event := auditEvent(record.ActionFollow, reg.Owner, reg)
-		event.Version, event.Statements, event.Repaired = v.Number, s.statements, publication.served.Repaired
-		if publication.served.ColumnChanges != "" {
-			event.ColumnsBefore, event.ColumnsAfter = reg.Served.Columns, publication.served.Columns
-		}
-		p.Audit.Record(ctx, event, nil)
 		p.count(func(o *Outcome) { o.Moved++ })
 		if v.Number > reg.Version { // going back to an older version is no delay
 			p.Metrics.Emit(metrics.FollowDelay, time.Since(v.ModifiedAt).Milliseconds())
 		}
 		return nil
 	})
-	return statements, err
+	return t
 }
 
-// prepareMove runs every check that can refuse a version, before any statement.
-func (p *pass) prepareMove(ctx context.Context, conn *Connection, reg record.Registration, v record.Version) (publication, error) {
-	if err := p.requireAlone(ctx, conn, v); err != nil {
-		return publication{}, err
+// holding returns the file's lock for one write, which commits each refusal's verdict and audit event, oldest version first.
+func (p *pass) holding(ctx context.Context, reg record.Registration, refused []trial) *postgres.Lock {
+	lock := p.lock
+	for _, t := range slices.Backward(refused) {
+		event := p.Audit.Begin(t.event(reg)).Fail(ctx, t.outcome)
+		lock = lock.Recording(event).Judging(held(event, refusal.In(t.outcome), t.rowCount))
+		p.count(func(o *Outcome) { o.Refused++ })
+		p.Metrics.Emit(metrics.Refusals, 1)
 	}
-	rep, err := p.read(ctx, reg, v)
-	if err != nil {
-		return publication{}, err
-	}
-	if refused := rep.Refusal(); refused != nil {
-		return publication{}, refused
-	}
-	next := publicationOf(reg, v, rep)
-	if reg.Settings.OnSchemaChange != record.FollowAnyChange {
-		next.served.Columns = admission.InOrderOf(reg.Served.Columns, next.served.Columns)
-	}
-	difference := admission.Compare(reg.Served.Columns, next.served.Columns)
-	next.served.ColumnChanges = difference.String()
-	return next, difference.Breach(reg.Settings.OnSchemaChange)
+	return lock
 }
 
-// auditRefusal records a refused follow, unless a sweep has merely met the same refusal again.
-func (p *pass) auditRefusal(ctx context.Context, reg record.Registration, v record.Version, refused *refusal.Refusal, statements []string) {
-	if reg.FollowError == heldBack(v, refused.Error(), reg.Progress.ServedGone) {
-		return
-	}
-	p.count(func(o *Outcome) { o.Refused++ })
-	p.Metrics.Emit(metrics.Refusals, 1)
-	p.auditFailure(ctx, reg, v, refused, statements)
-}
-
-// recordFailure notes a platform failure on the registration, and leaves the version to be tried again.
-func (p *pass) recordFailure(ctx context.Context, reg record.Registration, v record.Version, failure error, statements []string) {
-	p.auditFailure(ctx, reg, v, failure, statements)
+// recordFailure notes a platform failure on the registration, with the final refusals before it, and leaves the version to be tried again.
+func (p *pass) recordFailure(ctx context.Context, reg record.Registration, failed trial, refused []trial) {
+	p.Audit.Record(ctx, failed.event(reg), failed.outcome)
 	ctx, cancel := AfterFailure(ctx)
 	defer cancel()
-	message := heldBack(v, refusal.Public(failure)+" It will be tried again.", false)
-	if err := p.lock.SetFollowError(ctx, reg.ID, message, record.Progress{Refused: reg.Progress.Refused}); err != nil {
+	progress := record.Progress{Refused: slices.Clone(reg.Progress.Refused)}
+	refused = slices.DeleteFunc(refused, func(t trial) bool { return slices.Contains(progress.Refused, t.version.Number) })
+	for _, t := range refused {
+		progress.Refused = append(progress.Refused, t.version.Number)
+	}
+	message := heldBack(failed.version, refusal.Public(failed.outcome)+" It will be tried again.", false)
+	if err := p.holding(ctx, reg, refused).SetFollowError(ctx, reg.ID, message, progress); err != nil {
 		p.Log.WarnContext(ctx, "follow error not recorded", "registration", reg.ID, "error", err)
 	}
 }
 
-func (p *pass) auditFailure(ctx context.Context, reg record.Registration, v record.Version, failure error, statements []string) {
+func (t trial) event(reg record.Registration) record.AuditEvent {
 	event := auditEvent(record.ActionFollow, reg.Owner, reg)
-	event.Version, event.Statements = v.Number, statements
-	if v.Provenance.RepairFor == reg.ID {
-		event.Repaired = files.ChangeSummary(v)
+	event.Version, event.Statements = t.version.Number, t.statements
+	if t.version.Provenance.RepairFor == reg.ID {
+		event.Repaired = files.ChangeSummary(t.version)
 	}
-	p.Audit.Record(ctx, event, failure)
+	return event
 }
 
 func (p *pass) count(add func(*Outcome)) {

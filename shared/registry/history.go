@@ -2,49 +2,68 @@ package registry
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/internal/admission"
-	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-const historyLength = 30
-
-// HistoryEntry is one step in a registration's life. It leaves out the audit trail's
-// errors and statements, which can name addresses and are for administrators.
-type HistoryEntry struct {
-	At time.Time
-	// Followed is set for a move onto a new version, and clear for a registration by Actor.
-	Followed bool
-	Actor    string
-	Version  int
-	Success  bool
-	Repaired string
-	// ColumnChanges is how a move changed the columns, or "".
-	ColumnChanges string
+// published returns the verdict that is committed with the event of a table's arrival on a version.
+func published(e record.AuditEvent, served record.Served) record.Verdict {
+	v := verdictOf(e, record.Published)
+	v.RowCount, v.Repaired, v.ColumnsBefore, v.ColumnsAfter = &served.RowCount, served.Repaired, e.ColumnsBefore, e.ColumnsAfter
+	return v
 }
 
-// History returns the latest steps of a registration, newest first, to whoever can see it.
-func (r *Registry) History(ctx context.Context, caller auth.Caller, id string) ([]HistoryEntry, error) {
-	if _, err := r.visible(ctx, caller, id); err != nil {
-		return nil, err
+// held returns the verdict that is committed with the event of a refusal.
+func held(e record.AuditEvent, refused *refusal.Refusal, rowCount *int64) record.Verdict {
+	v := verdictOf(e, record.Held)
+	v.RowCount, v.Hold = rowCount, record.HoldFor(refused)
+	return v
+}
+
+func verdictOf(e record.AuditEvent, outcome record.Outcome) record.Verdict {
+	return record.Verdict{RegistrationID: e.RegistrationID, Version: e.Version, Outcome: outcome, Action: e.Action, Actor: e.Actor}
+}
+
+// TableVerdict is what became of one version that a table was offered.
+type TableVerdict struct {
+	Version       int            `json:"version"`
+	Outcome       record.Outcome `json:"outcome" enum:"published,held"`
+	RowCount      *int64         `json:"row_count" doc:"Null for a version that was not read to its end"`
+	Reason        string         `json:"reason" doc:"Why it was held: whole for those who may read the file, and for others the code"`
+	Code          refusal.Code   `json:"code,omitempty" doc:"The code of the refusal that held it"`
+	At            time.Time      `json:"at"`
+	Action        record.Action  `json:"action" enum:"table_register,table_follow,table_edit,table_move"`
+	Actor         string         `json:"actor" doc:"The caller, or for a follow the registrant"`
+	Repaired      string         `json:"repaired,omitempty" doc:"What a repair for this table changed in the version"`
+	ColumnChanges string         `json:"column_changes,omitempty" doc:"How the table's columns changed"`
+}
+
+// TableHistory is a page of a table's verdicts, newest first.
+type TableHistory struct {
+	History []TableVerdict `json:"history"`
+	Total   int            `json:"total"`
+	record.Page
+}
+
+// Verdicts returns a table's history to whoever can see the table.
+func (r *Registry) Verdicts(ctx context.Context, caller auth.Caller, id string, page record.Page) (TableHistory, error) {
+	history := TableHistory{History: []TableVerdict{}, Page: page.Bounded()}
+	listed, err := r.visible(ctx, caller, id)
+	if err != nil {
+		return history, err
 	}
-	var entries []HistoryEntry
-	for _, action := range []record.Action{record.ActionRegister, record.ActionFollow} {
-		events, _, err := r.DB.AuditEvents(ctx, postgres.AuditFilter{Action: action, RegistrationID: id}, record.Page{Page: 1, PerPage: historyLength})
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range events {
-			entries = append(entries, HistoryEntry{
-				At: e.At, Followed: action == record.ActionFollow, Actor: e.Actor, Version: e.Version, Success: e.Success,
-				Repaired: e.Repaired, ColumnChanges: admission.Compare(e.ColumnsBefore, e.ColumnsAfter).String(),
-			})
-		}
+	mayRead := r.Files.MayRead(caller, listed.File())
+	verdicts, total, err := r.DB.Verdicts(ctx, id, history.Page)
+	history.Total = total
+	for _, v := range verdicts {
+		history.History = append(history.History, TableVerdict{
+			Version: v.Version, Outcome: v.Outcome, RowCount: v.RowCount, Reason: v.Told(mayRead), Code: v.Code, At: v.At.UTC(),
+			Action: v.Action, Actor: v.Actor, Repaired: v.Repaired, ColumnChanges: admission.Compare(v.ColumnsBefore, v.ColumnsAfter).String(),
+		})
 	}
-	slices.SortFunc(entries, func(a, b HistoryEntry) int { return b.At.Compare(a.At) })
-	return entries[:min(len(entries), historyLength)], nil
+	return history, err
 }

@@ -2,15 +2,12 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect"
-	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -24,22 +21,14 @@ type pass struct {
 	fileID   string
 	removals []files.Removal
 	trail    files.Trail
-	// profile is whether any table over the file needs the evidence for types.
-	profile bool
+	pipeline *admission.Pipeline
 
-	mu          sync.Mutex
-	inspections map[inspectionKey]func() (report.Report, error)
-	outcome     Outcome
-}
-
-type inspectionKey struct {
-	version   int
-	overrides string
-	profile   bool
+	mu      sync.Mutex
+	outcome Outcome
 }
 
 func (r *Registry) newPass(lock *postgres.Lock, fileID string) *pass {
-	return &pass{Registry: r, lock: lock, fileID: fileID, inspections: map[inspectionKey]func() (report.Report, error){}}
+	return &pass{Registry: r, lock: lock, fileID: fileID, pipeline: admission.New(r.Files, r.Log)}
 }
 
 // sync reads what S3 holds now.
@@ -68,88 +57,21 @@ func (p *pass) untilSteady(ctx context.Context, step func(context.Context) error
 		if err = step(ctx); !trailIsOutdated(err) {
 			return err
 		}
-		p.inspections = map[inspectionKey]func() (report.Report, error){}
+		p.pipeline = admission.New(p.Files, p.Log)
 	}
 	return refusal.At(refusal.StageReadFile, fmt.Errorf("the file kept changing: %w", err))
 }
 
-func needsProfile(s record.Settings) bool { return s.Typed || len(s.ColumnTypes) > 0 }
-
-// options returns how a registration reads a version.
-func (p *pass) options(reg record.Registration, v record.Version) report.Options {
-	overrides := reg.Settings.Options
-	if overrides.NoHeader == nil {
-		overrides.NoHeader = reg.Served.NoHeader
-	}
-	if v.Provenance.Transcoded {
-		overrides.Encoding = ""
-	}
-	return report.Options{Overrides: overrides, Profile: p.profile || needsProfile(reg.Settings), Limits: p.Config.Limits.Limits}
-}
-
-// read returns a version as a registration would declare it. Tables that read it the same way share one inspection.
-func (p *pass) read(ctx context.Context, reg record.Registration, v record.Version) (report.Report, error) {
-	opts := p.options(reg, v)
-	overrides, err := json.Marshal(opts.Overrides)
-	if err != nil {
-		return report.Report{}, err
-	}
-	key := inspectionKey{v.Number, string(overrides), opts.Profile}
-	p.mu.Lock()
-	if p.inspections[key] == nil {
-		p.inspections[key] = sync.OnceValues(func() (report.Report, error) {
-			source, err := p.Files.Source(ctx, p.trail.File, v)
-			if err != nil {
-				return report.Report{}, err
-			}
-			p.Log.InfoContext(ctx, "inspect", "file", p.trail.File.Reference(), "version", v.Number, "bytes", v.Size)
-			rep, err := inspect.Inspect(ctx, source, opts)
-			return rep, refusal.At(refusal.StageReadFile, err)
-		})
-	}
-	inspection := p.inspections[key]
-	p.mu.Unlock()
-
-	rep, err := inspection()
-	if err != nil {
-		return rep, err
-	}
-	return inspect.Declare(rep, report.Typing{Infer: reg.Settings.Typed, Declared: reg.Settings.ColumnTypes, Previous: reg.Served.Columns}), nil
-}
-
-const codeSibling refusal.Code = "sibling_file"
-
 // requireAlone refuses a version whose neighbours a reader could reach through its backing table.
-func (p *pass) requireAlone(ctx context.Context, conn *Connection, v record.Version) error {
+func (r *Registry) requireAlone(ctx context.Context, conn *Connection, v record.Version) error {
 	if conn.BackingSchemaPrivate {
 		return nil
 	}
-	sibling, err := p.Files.Sibling(ctx, v)
+	sibling, err := r.Files.Sibling(ctx, v)
 	if err != nil || sibling == "" {
 		return err
 	}
-	return refusal.New(refusal.BadFile, codeSibling,
+	return refusal.New(refusal.BadFile, admission.CodeSibling,
 		fmt.Sprintf("The file shares its directory with %q, which a table on %s would expose too.", sibling, conn.Name),
 		"Give the file a directory of its own, or use a connection whose backing schema is private.")
-}
-
-// publicationOf describes what a registration would serve from a version that passed inspection.
-func publicationOf(reg record.Registration, v record.Version, rep report.Report) publication {
-	served := record.Served{
-		URI: files.ObjectOf(v).URI(), Format: rep.Format, Columns: slices.Clone(rep.Columns), RowCount: rep.RowCount,
-		Notes: slices.Clone(rep.Notes), NoHeader: reg.Served.NoHeader,
-	}
-	for i := range served.Columns {
-		served.Columns[i].Samples = nil
-	}
-	if served.NoHeader == nil && rep.Dialect != nil {
-		served.NoHeader = new(rep.Dialect.NoHeader)
-	}
-	if v.Provenance.RepairFor == reg.ID {
-		served.Repaired = files.ChangeSummary(v)
-	}
-	if !reg.Settings.Follow && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object {
-		served.Notes = append(served.Notes, "The table is pinned to this key; if the key is overwritten in place, it reads the new content.")
-	}
-	return publication{version: v, report: rep, served: served}
 }

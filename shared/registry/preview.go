@@ -1,11 +1,14 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -36,48 +39,77 @@ type Preview struct {
 
 // Inspect is a dry run of Register: the file's faults are in the report, and nothing changes.
 func (p Previews) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (preview Preview, err error) {
-	r := p.tables
-	if offered := r.Grants().TableConnections(caller); req.Connection == "" && len(offered) > 0 {
+	if offered := p.tables.Grants().TableConnections(caller); req.Connection == "" && len(offered) > 0 {
 		req.Connection = offered[0].Name
 	}
-	err = p.contents.readVersion(ctx, caller, ref, req.Accepted, func(file record.File, v record.Version) error {
-		settings, err := req.settings()
-		if err != nil {
-			return err
+	err = p.contents.readVersion(ctx, caller, ref, cmp.Or(max(req.Version, 0), req.Accepted), func(file record.File, v record.Version) (err error) {
+		target := req.Target
+		target.Accepted = cmp.Or(target.Accepted, file.Head)
+		if err = target.check(); err == nil {
+			preview, err = p.rehearse(ctx, caller, file, v, req)
 		}
-		p := r.newPass(nil, file.ID)
-		p.trail.File = file
-		preview = Preview{Version: v.Number, Statements: []string{}}
-		if preview.Report, err = p.read(ctx, record.Registration{Settings: settings}, v); err != nil || req.Connection == "" {
-			return err
-		}
-		return p.rehearse(ctx, caller, req, v, &preview)
+		return err
 	})
 	return preview, err
 }
 
-// rehearse adds what depends on the connection to a preview.
-func (p *pass) rehearse(ctx context.Context, caller auth.Caller, req PreviewRequest, v record.Version, preview *Preview) error {
-	conn, err := p.Grants().writableFor(caller, req.Connection)
+func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.File, v record.Version, req PreviewRequest) (Preview, error) {
+	r := p.tables
+	reg, err := req.registration(caller, file)
 	if err != nil {
-		return err
+		return Preview{}, err
 	}
-	key, err := p.keyFor(ctx, caller, conn, req.TableName, p.trail.File)
+	var conn *Connection
+	var held *record.Listed
+	var obstacle error
+	if req.Connection != "" {
+		if conn, err = r.Grants().writableFor(caller, req.Connection); err != nil {
+			return Preview{}, err
+		}
+		if held, obstacle = p.claim(ctx, caller, conn, file, req.Choices, &reg); obstacle == nil {
+			obstacle = r.requireAlone(ctx, conn, v)
+		}
+	}
+	if isPlatformFailure(obstacle) {
+		return Preview{}, obstacle
+	}
+
+	o := registrationOffer(held, continuing(held, reg), v)
+	candidate, err := admission.New(r.Files, r.Log).Examine(ctx, admission.Submission{File: file, Version: v, Reading: o.reading})
+	if err != nil {
+		return Preview{}, err
+	}
+	preview := Preview{Report: candidate.Report, Version: v.Number, Statements: []string{}}
+	if reg.Table != "" {
+		preview.QueryTable = viewOf(reg.TableKey).String()
+	}
+	if obstacle != nil {
+		preview.Problems = append(preview.Problems, *refusal.In(obstacle))
+	}
+	if conn == nil || len(preview.Problems) > 0 {
+		return preview, nil
+	}
+	if held != nil {
+		preview.Notes = slices.Concat(preview.Notes, replacementNotes(*held, o.reg), columnNotes(held.Registration, preview.Columns))
+	}
+	plan := candidate.Plan(trino.Name{Catalog: conn.Catalog, Schema: conn.BackingSchema, Table: "tm_new"})
+	preview.Statements = []string{plan.CreateTable, plan.Verify, trino.CreateView(viewOf(reg.TableKey), plan.Select, held != nil)}
+	return preview, nil
+}
+
+// claim gives a registration its name, and returns the table that it would replace there.
+func (p Previews) claim(ctx context.Context, caller auth.Caller, conn *Connection, file record.File, choices Choices, reg *record.Registration) (*record.Listed, error) {
+	key, err := p.tables.keyFor(ctx, caller, conn, choices.TableName, file)
+	if err != nil {
+		return nil, err
+	}
+	reg.TableKey = key
+	held, err := p.tables.DB.RegistrationAt(ctx, key)
 	if err == nil {
-		preview.QueryTable = viewOf(key).String()
-		err = p.requireAlone(ctx, conn, v)
+		err = requireName(caller, held, *reg, choices)
 	}
-	if refused := refusal.In(err); refused != nil {
-		preview.Problems, err = append(preview.Problems, *refused), nil
-	}
-	if err != nil || len(preview.Problems) > 0 {
-		return err
-	}
-	held, err := p.DB.RegistrationAt(ctx, key)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	plan := trino.NewPlan(&preview.Report, files.ObjectOf(v).URI(), trino.Name{Catalog: conn.Catalog, Schema: conn.BackingSchema, Table: "tm_new"})
-	preview.Statements = []string{plan.CreateTable, plan.Verify, trino.CreateView(viewOf(key), plan.Select, held != nil)}
-	return nil
+	return held, nil
 }

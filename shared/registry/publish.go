@@ -6,93 +6,134 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// publication is an inspected version, ready to become what a name serves.
-type publication struct {
-	version record.Version
-	report  report.Report
+// staged is an offer that has been admitted, behind a backing table that no view reads yet.
+type staged struct {
+	admission.Candidate
 	served  record.Served
-	// registration is recorded in place of the holder. Without one, the holder moves.
-	registration *record.Registration
+	backing record.Backing
+	// occupant is what stood under the name meanwhile.
+	occupant trino.Occupant
 }
 
-// publish creates and verifies a backing table, swaps the view onto it, and records that.
-// After a failure the name serves what it served before.
-func (s *slot) publish(ctx context.Context, p publication) error {
-	backing := record.Backing{TableKey: s.key, Name: s.prefix + record.NewID()[:12], BackingSchema: s.conn.BackingSchema}
-	plan := trino.NewPlan(&p.report, p.served.URI, tableOf(backing))
-	backing.CreateTable, backing.ViewBody = plan.CreateTable, plan.SelectInOrder(p.served.Columns)
-	if p.registration == nil {
-		backing.Move = &record.Move{Version: p.version.Number, Served: p.served}
-	}
-	if err := s.lock.AddBacking(ctx, backing); err != nil {
-		return err
-	}
+func (p *pass) submission(o offer) admission.Submission {
+	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading}
+}
 
-	found, err := s.prepare(ctx, plan, backing, p.version)
+// stage admits an offer behind a new backing table. After a failure there is none, and the candidate is as far as it came.
+func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err error) {
+	st.backing = record.Backing{TableKey: s.key, Name: s.prefix + record.NewID()[:12], BackingSchema: s.conn.BackingSchema}
+	var announced bool
+	var occupant func() (trino.Occupant, error)
+	st.Candidate, _, err = p.pipeline.Admit(ctx, p.submission(o), admission.Stage{
+		Engine: s.conn.registrar, Table: tableOf(st.backing),
+		Judge: func(c admission.Candidate) (err error) {
+			st.served, err = o.judge(c)
+			return err
+		},
+		Create: func(ctx context.Context, _ admission.Candidate, plan trino.Plan) error {
+			st.backing.CreateTable, st.backing.ViewBody = plan.CreateTable, plan.SelectInOrder(st.served.Columns)
+			if o.follows {
+				st.backing.Move = &record.Move{Version: o.version.Number, Served: st.served}
+			}
+			if err := s.lock.AddBacking(ctx, st.backing); err != nil {
+				return err
+			}
+			announced = true
+			if err := s.create(ctx, refusal.StageCreateTable, tableOf(st.backing), plan.CreateTable); err != nil {
+				return err
+			}
+			s.statements = append(s.statements, plan.Verify)
+			occupant = s.lookAhead(ctx)
+			return nil
+		},
+	})
+	if occupant != nil {
+		var unseen error
+		st.occupant, unseen = occupant()
+		err = cmp.Or(err, unseen, s.requireOurs(st.occupant))
+	}
+	if err != nil && announced {
+		s.unstage(ctx, st)
+	}
+	return st, err
+}
+
+// lookAhead looks at the name during verification, the slowest step, so that the check costs a follow no time.
+func (s *slot) lookAhead(ctx context.Context) func() (trino.Occupant, error) {
+	occupant := sync.OnceValues(func() (_ trino.Occupant, err error) {
+		defer refusal.Recover(&err)
+		return s.occupant(ctx)
+	})
+	go occupant() //nolint:errcheck // the caller reads it
+	return occupant
+}
+
+func (s *slot) unstage(ctx context.Context, st staged) {
+	s.tidy(ctx, func(ctx context.Context) error { return s.dropBacking(ctx, st.backing) })
+}
+
+// publish admits an offer, swaps the view onto it, and records that. After a failure the name serves what it served before.
+func (p *pass) publish(ctx context.Context, s *slot, o offer) (admission.Candidate, error) {
+	if err := p.requireAlone(ctx, s.conn, o.version); err != nil {
+		return admission.Candidate{}, err
+	}
+	st, err := p.stage(ctx, s, o)
 	if err != nil {
-		s.tidy(ctx, func(ctx context.Context) error { return s.dropBacking(ctx, backing) })
-		return err
+		return st.Candidate, err
 	}
-
-	err = s.writeView(ctx, backing.ViewBody, found.Exists)
-	if trino.IsNameTaken(err) {
+	err = s.writeView(ctx, st.backing.ViewBody, st.occupant.Exists)
+	switch {
+	case trino.IsNameTaken(err):
 		err = s.foreign()
+	case err == nil && o.follows:
+		err = s.recordFollow(ctx, st.backing)
+	case err == nil:
+		reg := o.reg
+		reg.Version, reg.Served, reg.Backing = o.version.Number, st.served, st.backing.Name
+		err = s.recordCall(ctx, reg, o.reg.Served)
 	}
 	if err == nil {
-		err = s.record(ctx, p, backing)
-	}
-	if err == nil {
-		return nil
+		return st.Candidate, nil
 	}
 	// The view or the record may have changed although the answer was lost.
 	s.tidy(ctx, s.settle)
-	if s.holder != nil && s.holder.Backing == backing.Name {
-		return nil
+	if s.holder != nil && s.holder.Backing == st.backing.Name {
+		return st.Candidate, nil
 	}
-	return err
+	return st.Candidate, err
 }
 
-// prepare creates and verifies the backing table, and returns what stands under the name, which must be ours.
-func (s *slot) prepare(ctx context.Context, plan trino.Plan, backing record.Backing, v record.Version) (trino.Occupant, error) {
-	if err := s.create(ctx, refusal.StageCreateTable, tableOf(backing), plan.CreateTable); err != nil {
-		return trino.Occupant{}, err
-	}
-	// The name is looked at during the slowest step, so the check costs a follow no time.
-	occupant := sync.OnceValues(func() (trino.Occupant, error) { return s.occupant(ctx) })
-	go occupant() //nolint:errcheck // read below
-	unverified := s.verify(ctx, plan, v)
-	found, err := occupant()
-	return found, cmp.Or(unverified, err, s.requireOurs(found))
+// recordFollow commits the holder's move with its verdict and its audit event.
+func (s *slot) recordFollow(ctx context.Context, backing record.Backing) error {
+	event := auditEvent(record.ActionFollow, s.holder.Owner, s.holder.Registration)
+	event.Repaired = backing.Move.Served.Repaired
+	describeMove(&event, s.holder.Served, *backing.Move)
+	return s.commit(ctx, event, func(lock *postgres.Lock, e record.AuditEvent) error {
+		return lock.Judging(published(e, backing.Move.Served)).Move(ctx, backing)
+	})
 }
 
-// verify proves that the engine reads the file as the inspection did.
-func (s *slot) verify(ctx context.Context, plan trino.Plan, v record.Version) error {
-	s.statements = append(s.statements, plan.Verify)
-	err := s.conn.registrar.Verify(ctx, plan)
-	if err == nil {
-		return nil
-	}
-	// The engine cannot pin an ETag, so it may have read something newer than was inspected.
-	if _, changed := s.registry.Files.Store.Check(ctx, files.ObjectOf(v)); changed != nil {
-		err = changed
-	}
-	return refusal.At(refusal.StageVerify, err)
+// recordCall commits the registration that a call asked for, with its verdict and the call's audit event.
+func (s *slot) recordCall(ctx context.Context, reg record.Registration, before record.Served) error {
+	s.attempt.RegistrationID = reg.ID
+	describeMove(&s.attempt.AuditEvent, before, record.Move{Version: reg.Version, Served: reg.Served})
+	return s.commit(ctx, s.attempt.AuditEvent, func(lock *postgres.Lock, e record.AuditEvent) error {
+		return lock.Judging(published(e, reg.Served)).Register(ctx, reg)
+	})
 }
 
-func (s *slot) record(ctx context.Context, p publication, backing record.Backing) error {
-	if p.registration == nil {
-		return s.lock.Move(ctx, backing)
+func describeMove(event *record.AuditEvent, before record.Served, move record.Move) {
+	event.Version = move.Version
+	if move.Served.ColumnChanges != "" {
+		event.ColumnsBefore, event.ColumnsAfter = before.Columns, move.Served.Columns
 	}
-	reg := *p.registration
-	reg.Version, reg.Served, reg.Backing = p.version.Number, p.served, backing.Name
-	return s.lock.Register(ctx, reg)
 }
 
 // tidy undoes what a failed step left. What it cannot undo is on record, for the next holder or the sweeper.

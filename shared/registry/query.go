@@ -18,11 +18,13 @@ type Queries struct {
 	config *config.Config
 	grants Grants
 	log    *slog.Logger
+	// explain adds what only some callers may know to the refusal of a query.
+	explain func(context.Context, auth.Caller, error) error
 }
 
 // Queries returns the rules for running a caller's statement.
 func (r *Registry) Queries() Queries {
-	return Queries{config: r.Config, grants: r.Grants(), log: r.Log}
+	return Queries{config: r.Config, grants: r.Grants(), log: r.Log, explain: r.explainFailingView}
 }
 
 // QueryRequest is a caller's own statement.
@@ -56,5 +58,5 @@ func (q Queries) Run(ctx context.Context, caller auth.Caller, req QueryRequest) 
 	if err != nil && errors.Is(context.Cause(ctx), tooSlow) {
 		err = tooSlow
 	}
-	return result, refusal.At(refusal.StageQuery, err)
+	return result, refusal.At(refusal.StageQuery, q.explain(ctx, caller, err))
 }

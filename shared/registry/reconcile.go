@@ -9,8 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // Hint is what the caller of Reconcile knows. None of it is needed for a right result.
@@ -30,7 +32,7 @@ type Outcome struct {
 }
 
 // Reconcile brings a file's version trail and every table over it up to date with what S3
-// holds now. It is idempotent, and the only code that moves a table. A version that cannot be
+// holds now. It is idempotent, and all that moves a table unasked. A version that cannot be
 // a table is recorded on the registration; an error means that the platform failed.
 func (r *Registry) Reconcile(ctx context.Context, fileID string, hint Hint) (outcome Outcome, err error) {
 	err = r.withFile(ctx, fileID, hint.Patience, func(ctx context.Context, lock *postgres.Lock) error {
@@ -77,26 +79,29 @@ func (r *Registry) ReconcileSoon(ctx context.Context, fileID string) (outcome Ou
 }
 
 func (p *pass) reconcile(ctx context.Context) (Outcome, error) {
-	err := p.untilSteady(ctx, func(ctx context.Context) error {
-		regs, err := p.DB.RegistrationsOver(ctx, p.fileID)
-		if err != nil {
-			return err
-		}
-		if p.trail.File.Deleted || p.trail.Gone() {
-			return p.removeFile(ctx, regs)
-		}
-		slices.Reverse(regs) // oldest first
-		p.profile = p.profile || slices.ContainsFunc(regs, func(l record.Listed) bool { return needsProfile(l.Settings) })
-		if err := p.repairHead(ctx, regs); err != nil {
-			return err
-		}
-		return p.followAll(ctx, regs)
-	})
+	err := p.untilSteady(ctx, p.catchUp)
 	if errors.Is(err, postgres.ErrNotFound) { // a file that is not there has nothing to bring up to date
 		err = nil
 	}
 	p.outcome.RecheckAt = p.trail.RecheckAt
 	return p.outcome, err
+}
+
+// catchUp brings every table over the file into line with the trail.
+func (p *pass) catchUp(ctx context.Context) error {
+	regs, err := p.DB.RegistrationsOver(ctx, p.fileID)
+	if err != nil {
+		return err
+	}
+	if p.trail.File.Deleted || p.trail.Gone() {
+		return p.removeFile(ctx, regs)
+	}
+	slices.Reverse(regs) // oldest first
+	p.pipeline.Profile = slices.ContainsFunc(regs, func(l record.Listed) bool { return admission.NeedsProfile(readingOf(l.Registration)) })
+	if err := p.repairHead(ctx, regs); err != nil {
+		return err
+	}
+	return p.followAll(ctx, regs)
 }
 
 // followAll moves each table on its own, so that one that fails holds up no other.
@@ -106,7 +111,10 @@ func (p *pass) followAll(ctx context.Context, regs []record.Listed) error {
 	group.SetLimit(parallelTables)
 	for i, reg := range regs {
 		group.Go(func() error {
-			failures[i] = p.follow(ctx, reg.Registration)
+			defer refusal.Recover(&failures[i])
+			if failures[i] = p.follow(ctx, reg.Registration); failures[i] == nil {
+				failures[i] = p.guard(ctx, reg.Registration)
+			}
 			return nil
 		})
 	}
@@ -121,16 +129,15 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 		return nil
 	}
 	for _, reg := range regs {
-		if _, err := p.Grants().writable(reg.Connection); err != nil || !reg.Settings.Follow || !reg.Settings.Repair ||
-			reg.Version == head.Number || reg.Progress.Newest == head.Number {
+		if _, err := p.Grants().writable(reg.Connection); err != nil || !wantsRepairOf(p.trail, head, reg.Registration) {
 			continue
 		}
-		rep, err := p.read(ctx, reg.Registration, head)
-		if refused := rep.Refusal(); err == nil && (refused == nil || !refused.Repairable) {
+		candidate, err := p.pipeline.Examine(ctx, p.submission(followOffer(reg.Registration, head)))
+		if err == nil && !candidate.Repairable() {
 			continue
 		}
 		if err == nil {
-			err = p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, p.options(reg.Registration, head), reg.Registration)
+			err = p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, candidate.Options, reg.Registration)
 		}
 		switch {
 		case err == nil:
@@ -140,8 +147,8 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 		case isPlatformFailure(err):
 			// Following now would record the version as refused for good.
 			for _, waiting := range regs {
-				if waiting.Settings.Follow && waiting.Version != head.Number {
-					p.recordFailure(ctx, waiting.Registration, head, err, nil)
+				if awaits(p.trail, head, waiting.Registration) {
+					p.recordFailure(ctx, waiting.Registration, trial{version: head, outcome: err}, nil)
 				}
 			}
 			return err
@@ -155,13 +162,12 @@ func (p *pass) removeFile(ctx context.Context, regs []record.Listed) error {
 	var failures error
 	remaining := len(regs)
 	for _, reg := range regs {
-		statements, err := p.drop(ctx, p.lock, reg.Registration)
+		attempt := p.Audit.Begin(auditEvent(record.ActionUnregister, reg.Owner, reg.Registration))
+		err := p.drop(ctx, p.lock, reg.Registration, attempt)
 		if err != nil && !isPlatformFailure(err) {
 			continue // its connection is read-only, so it stays listed as source_deleted
 		}
-		event := auditEvent(record.ActionUnregister, reg.Owner, reg.Registration)
-		event.Statements = statements
-		p.Audit.Record(ctx, event, err)
+		attempt.End(ctx, err)
 		if failures = errors.Join(failures, err); err == nil {
 			p.outcome.Dropped++
 			remaining--

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
@@ -159,4 +160,33 @@ func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.
 // Deprecated: use Previews.OffendingLines.
 func (r *Registry) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) ([]SourceLine, error) {
 	return r.Previews().OffendingLines(ctx, caller, ref, version, encoding, numbers)
+}
+
+// HistoryEntry is one step in a registration's life.
+//
+// Deprecated: use TableVerdict.
+type HistoryEntry struct {
+	At time.Time
+	// Followed is set for a move onto a new version, and clear for a call by Actor.
+	Followed bool
+	Actor    string
+	Version  int
+	Success  bool
+	Repaired string
+	// ColumnChanges is how a move changed the columns, or "".
+	ColumnChanges string
+}
+
+// History returns the latest steps of a registration, newest first.
+//
+// Deprecated: use Verdicts.
+func (r *Registry) History(ctx context.Context, caller auth.Caller, id string) (entries []HistoryEntry, err error) {
+	history, err := r.Verdicts(ctx, caller, id, record.Page{PerPage: 30})
+	for _, v := range history.History {
+		entries = append(entries, HistoryEntry{
+			At: v.At, Followed: v.Action == record.ActionFollow, Actor: v.Actor, Version: v.Version, Success: v.Outcome == record.Published,
+			Repaired: v.Repaired, ColumnChanges: v.ColumnChanges,
+		})
+	}
+	return entries, err
 }

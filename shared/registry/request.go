@@ -21,8 +21,8 @@ type Choices struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
 	Options        report.Overrides  `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
-	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
-	Accepted int `json:"-"`
+	Replace        *bool             `json:"replace,omitempty" doc:"False refuses, with 409, to replace a table over another file or of another owner"`
+	Target
 }
 
 // Request asks for a table over a file.
@@ -36,20 +36,34 @@ func (c Choices) settings() (record.Settings, error) {
 		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Options: c.Options,
 		OnSchemaChange: cmp.Or(c.OnSchemaChange, record.FollowAnyChange),
 	}
-	if !slices.Contains([]record.SchemaRule{record.FollowAnyChange, record.AdditiveOnly, record.Frozen}, s.OnSchemaChange) {
-		return s, refusal.Invalid("on_schema_change is follow, additive or freeze, not %q.", c.OnSchemaChange)
+	var err error
+	s.ColumnTypes, err = declaredTypes(c.ColumnTypes)
+	return s, cmp.Or(checkRule(s.OnSchemaChange), err)
+}
+
+// registration returns what the choices ask for, as yet without a name.
+func (c Choices) registration(caller auth.Caller, file record.File) (record.Registration, error) {
+	settings, err := c.settings()
+	return record.Registration{ID: record.NewID(), FileID: file.ID, FileKind: file.Kind, Owner: caller.Address, Settings: settings}, err
+}
+
+func checkRule(rule record.SchemaRule) error {
+	if !slices.Contains([]record.SchemaRule{record.FollowAnyChange, record.AdditiveOnly, record.Frozen}, rule) {
+		return refusal.Invalid("on_schema_change is follow, additive or freeze, not %q.", rule)
 	}
-	for _, column := range slices.Sorted(maps.Keys(c.ColumnTypes)) {
-		declared, err := report.ParseType(c.ColumnTypes[column])
-		if err != nil {
-			return s, refusal.Invalid("column_types, for %q: %v", column, err)
+	return nil
+}
+
+func declaredTypes(spelled map[string]string) (declared map[string]report.Type, err error) {
+	for _, column := range slices.Sorted(maps.Keys(spelled)) {
+		if declared == nil {
+			declared = map[string]report.Type{}
 		}
-		if s.ColumnTypes == nil {
-			s.ColumnTypes = map[string]report.Type{}
+		if declared[column], err = report.ParseType(spelled[column]); err != nil {
+			return nil, refusal.Invalid("column_types, for %q: %v", column, err)
 		}
-		s.ColumnTypes[column] = declared
 	}
-	return s, nil
+	return declared, nil
 }
 
 // Plausible reports whether a request passes the checks that need no look at the file's content.

@@ -50,7 +50,8 @@ func (s *slot) settlePublication(ctx context.Context, backing record.Backing) er
 		if err := s.ensureTable(ctx, backing); err != nil {
 			return err
 		}
-		return s.finishMove(ctx, backing)
+		s.statements = []string{backing.CreateTable, trino.CreateView(s.view(), backing.ViewBody, true)}
+		return s.recordFollow(ctx, backing)
 	case swapped && s.holder != nil:
 		if err := s.restoreView(ctx); err != nil {
 			return err
@@ -77,17 +78,6 @@ func (s *slot) settlePublication(ctx context.Context, backing record.Backing) er
 	return s.registry.DB.ForgetBacking(ctx, backing.Name)
 }
 
-func (s *slot) finishMove(ctx context.Context, backing record.Backing) error {
-	if err := s.lock.Move(ctx, backing); err != nil {
-		return err
-	}
-	event := auditEvent(record.ActionFollow, s.holder.Owner, s.holder.Registration)
-	event.Version, event.Repaired = backing.Move.Version, backing.Move.Served.Repaired
-	event.Statements = []string{backing.CreateTable, trino.CreateView(s.view(), backing.ViewBody, true)}
-	s.registry.Audit.Record(ctx, event, nil)
-	return nil
-}
-
 // settleUnregistration completes an unregistration that dropped its view, and forgets one that did not.
 func (s *slot) settleUnregistration(ctx context.Context) error {
 	occupant, err := s.occupant(ctx)
@@ -97,7 +87,7 @@ func (s *slot) settleUnregistration(ctx context.Context) error {
 	if occupant.BuiltOn(s.prefix) {
 		return s.lock.SetDropping(ctx, s.holder.ID, false)
 	}
-	return s.lock.Unregister(ctx, s.key)
+	return s.forget(ctx)
 }
 
 // restoreView makes a view of ours what the record says: on its live backing table, or not there.
@@ -105,17 +95,25 @@ func (s *slot) restoreView(ctx context.Context) error {
 	if s.holder == nil {
 		return s.dropView(ctx)
 	}
-	live, err := s.registry.DB.BackingsAt(ctx, s.key, record.BackingLive)
+	live, err := s.liveBacking(ctx)
 	if err != nil {
 		return err
 	}
-	if len(live) != 1 {
-		return fmt.Errorf("%s has %d live backing tables", s.view(), len(live))
-	}
-	if err := s.ensureTable(ctx, live[0]); err != nil {
+	if err := s.ensureTable(ctx, live); err != nil {
 		return err
 	}
-	return s.writeView(ctx, live[0].ViewBody, true)
+	return s.writeView(ctx, guarded(s.holder.Registration, live.ViewBody), true)
+}
+
+func (s *slot) liveBacking(ctx context.Context) (record.Backing, error) {
+	live, err := s.registry.DB.BackingsAt(ctx, s.key, record.BackingLive)
+	if err != nil {
+		return record.Backing{}, err
+	}
+	if len(live) != 1 {
+		return record.Backing{}, fmt.Errorf("%s has %d live backing tables", s.view(), len(live))
+	}
+	return live[0], nil
 }
 
 func (s *slot) ensureTable(ctx context.Context, backing record.Backing) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tablemount/tablemount/shared/audit"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -23,6 +24,8 @@ type slot struct {
 	holder *record.Listed
 	// statements are those that ran, for the audit trail.
 	statements []string
+	// attempt is the audit event of the call that holds the slot, or nil for the service's own work.
+	attempt *audit.Attempt
 	// settled counts the pieces of earlier work that had to be finished or undone.
 	settled int
 }
@@ -32,6 +35,7 @@ type claim struct {
 	key      record.TableKey
 	within   *postgres.Lock
 	patience time.Duration
+	attempt  *audit.Attempt
 }
 
 // withSlot takes a name's lock, settles what an earlier holder left, and runs work.
@@ -49,7 +53,11 @@ func (r *Registry) withSlot(ctx context.Context, c claim, work func(context.Cont
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
-		s.statements = nil
+		s.statements, s.attempt = nil, c.attempt
+		if c.attempt != nil {
+			s.statements = c.attempt.Statements
+			defer func() { c.attempt.Statements = s.statements }()
+		}
 		return work(ctx, s)
 	})
 }
@@ -66,6 +74,20 @@ func (s *slot) reload(ctx context.Context) error {
 	holder, err := s.registry.DB.RegistrationAt(ctx, s.key)
 	if err == nil {
 		s.holder = holder
+	}
+	return err
+}
+
+// commit runs a write whose transaction also has the audit event: the call's, or else own.
+func (s *slot) commit(ctx context.Context, own record.AuditEvent, write func(*postgres.Lock, record.AuditEvent) error) error {
+	attempt := s.attempt
+	if attempt == nil {
+		attempt = s.registry.Audit.Begin(own)
+	}
+	attempt.Statements = s.statements
+	err := attempt.Commit(ctx, func(e record.AuditEvent) error { return write(s.lock.Recording(e), e) })
+	if s.attempt == nil && err == nil {
+		attempt.End(ctx, nil)
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func (r *Registry) Sweep(ctx context.Context) (SweepSummary, error) {
 		}
 	}
 	for _, chore := range r.Chores {
-		s.note(ctx, chore(ctx), nil)
+		s.note(ctx, recovered(func() error { return chore(ctx) }), nil)
 	}
 	s.summary.Complete = allFiles && ctx.Err() == nil
 
@@ -104,17 +104,25 @@ func (s *sweep) note(ctx context.Context, err error, add func(*SweepSummary)) {
 	}
 }
 
-// each runs step for the items, a few at a time, until ctx ends.
-func each[T any](ctx context.Context, items []T, step func(T)) {
+// each runs step for the items, a few at a time, until ctx ends. A step that panics has failed, and stops no other.
+func each[T any](ctx context.Context, s *sweep, items []T, step func(T)) {
 	var group errgroup.Group
 	group.SetLimit(parallelTables)
 	for _, item := range items {
 		if ctx.Err() != nil {
 			break
 		}
-		group.Go(func() error { step(item); return nil })
+		group.Go(func() error {
+			s.note(ctx, recovered(func() error { step(item); return nil }), nil)
+			return nil
+		})
 	}
 	_ = group.Wait() // the steps report for themselves
+}
+
+func recovered(work func() error) (err error) {
+	defer refusal.Recover(&err)
+	return work()
 }
 
 // reconcileFiles goes once round all files, starting where the last unfinished sweep stopped.
@@ -151,8 +159,12 @@ func (s *sweep) reconcileRange(ctx context.Context, after, last string) (cursor 
 			return after, err
 		}
 		var done sync.Map
-		each(ctx, ids, func(id string) {
-			outcome, err := s.Reconcile(ctx, id, Hint{Patience: s.patience})
+		each(ctx, s, ids, func(id string) {
+			var outcome Outcome
+			err := recovered(func() (err error) {
+				outcome, err = s.Reconcile(ctx, id, Hint{Patience: s.patience})
+				return err
+			})
 			finished := err == nil || ctx.Err() == nil
 			done.Store(id, finished)
 			s.note(ctx, err, func(sum *SweepSummary) {
@@ -177,7 +189,7 @@ func (s *sweep) reconcileRange(ctx context.Context, after, last string) (cursor 
 }
 
 func (s *sweep) healAll(ctx context.Context, names []record.TableKey) {
-	each(ctx, names, func(key record.TableKey) {
+	each(ctx, s, names, func(key record.TableKey) {
 		var found finding
 		settled := 0
 		err := s.withSlot(ctx, claim{key: key, patience: s.patience}, func(ctx context.Context, name *slot) (err error) {
@@ -213,12 +225,12 @@ func (s *sweep) checkEngine(ctx context.Context, conn *Connection) error {
 	if err != nil {
 		return err
 	}
-	each(ctx, orphans, func(name string) {
+	each(ctx, s, orphans, func(name string) {
 		s.dropUnused(ctx, conn, record.Backing{TableKey: record.TableKey{Catalog: conn.Catalog}, BackingSchema: conn.BackingSchema, Name: name},
 			func(sum *SweepSummary) { sum.OrphansDropped++ })
 	})
 	retired, err := s.DB.RetiredBackings(ctx, conn.Name, s.Config.Timing.BackingGrace)
-	each(ctx, retired, func(b record.Backing) {
+	each(ctx, s, retired, func(b record.Backing) {
 		s.dropUnused(ctx, conn, b, func(sum *SweepSummary) { sum.BackingDropped++ })
 	})
 	return err

@@ -73,6 +73,9 @@ type TableFile struct {
 
 func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	state, followError := stateOf(l)
+	if hold := l.Progress.Hold; hold.Reason != "" {
+		followError = strings.Replace(followError, hold.Reason, hold.Told(r.Files.MayRead(caller, l.File())), 1)
+	}
 	t := Table{
 		ID: l.ID, Connection: l.Connection, QueryTable: viewOf(l.TableKey).String(),
 		Format: l.Served.Format, RowCount: l.Served.RowCount, Version: l.Version,
@@ -106,10 +109,12 @@ func stateOf(l record.Listed) (state State, followError string) {
 		return Behind, lostMessage
 	case l.FileHead == 0:
 		return SourceDeleted, "No version of the file is left in S3."
+	case l.Served.Guard.Failing.Code != "":
+		return Behind, strings.TrimSpace(l.FollowError + " Its queries fail until it is on a version that it can take.")
 	case l.FollowError != "":
 		return Behind, l.FollowError
 	case l.VersionGone && !l.Settings.Follow:
-		return SourceDeleted, fmt.Sprintf("Version %d, which this table is pinned to, was deleted from S3. Register it again to move it.", l.Version)
+		return SourceDeleted, fmt.Sprintf("Version %d, which this table is pinned to, was deleted from S3. Move the table to another version.", l.Version)
 	case l.Version != l.FileHead:
 		return Behind, ""
 	case l.Settings.Follow:

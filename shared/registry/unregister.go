@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tablemount/tablemount/shared/audit"
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/trino"
 )
 
 // Unregister drops a table and forgets its registration. The file is not touched.
@@ -22,10 +24,11 @@ func (r *Registry) Unregister(ctx context.Context, caller auth.Caller, over *fil
 	if listed.ID != "" {
 		event = auditEvent(record.ActionUnregister, caller.Address, listed.Registration)
 	}
+	attempt := r.Audit.Begin(event)
 	if err == nil {
-		event.Statements, err = r.drop(ctx, nil, listed.Registration)
+		err = r.drop(ctx, nil, listed.Registration, attempt)
 	}
-	r.Audit.Record(ctx, event, err)
+	attempt.End(ctx, err)
 	if err == nil {
 		r.noticeLost(ctx, listed.Connection)
 	}
@@ -49,10 +52,18 @@ func (r *Registry) unregistrable(ctx context.Context, caller auth.Caller, over *
 	return listed, r.mayUnregister(caller, listed)
 }
 
-func (r *Registry) mayUnregister(caller auth.Caller, l record.Listed) error {
+// requireRegistrant refuses a caller who has no authority over a table. Deed is what they asked to do to it.
+func requireRegistrant(caller auth.Caller, l record.Listed, deed string) error {
 	if !caller.Controls(l.Owner) || !caller.Controls(l.FileOwner) {
 		return refusal.New(refusal.Forbidden, "not_registrant", fmt.Sprintf("%s was registered by %s.", viewOf(l.TableKey), l.Owner),
-			"Ask them or an administrator to unregister it.")
+			fmt.Sprintf("Ask them or an administrator to %s it.", deed))
+	}
+	return nil
+}
+
+func (r *Registry) mayUnregister(caller auth.Caller, l record.Listed) error {
+	if err := requireRegistrant(caller, l, "unregister"); err != nil {
+		return err
 	}
 	if _, configured := r.Connections[l.Connection]; !configured {
 		return nil
@@ -61,17 +72,17 @@ func (r *Registry) mayUnregister(caller auth.Caller, l record.Listed) error {
 	return err
 }
 
-// drop removes a registration's view, record and backing tables, and returns the statements that ran.
-func (r *Registry) drop(ctx context.Context, within *postgres.Lock, reg record.Registration) (statements []string, err error) {
+// drop removes a registration's view, record and backing tables.
+func (r *Registry) drop(ctx context.Context, within *postgres.Lock, reg record.Registration, attempt *audit.Attempt) error {
 	name := claim{key: reg.TableKey, within: within}
 	if _, configured := r.Connections[reg.Connection]; !configured {
 		// There is no engine to ask. Should the connection return, a sweep drops what it still has.
-		return nil, r.DB.WithLock(ctx, r.nameLock(name), func(ctx context.Context, lock *postgres.Lock) error {
-			return lock.Unregister(ctx, reg.TableKey)
+		return r.DB.WithLock(ctx, r.nameLock(name), func(ctx context.Context, lock *postgres.Lock) error {
+			return attempt.Commit(ctx, func(e record.AuditEvent) error { return lock.Recording(e).Unregister(ctx, reg.TableKey) })
 		})
 	}
-	err = r.withSlot(ctx, name, func(ctx context.Context, s *slot) error {
-		defer func() { statements = s.statements }()
+	name.attempt = attempt
+	return r.withSlot(ctx, name, func(ctx context.Context, s *slot) error {
 		switch {
 		case !s.holds(reg.ID):
 			return nil
@@ -80,7 +91,6 @@ func (r *Registry) drop(ctx context.Context, within *postgres.Lock, reg record.R
 		}
 		return s.unregister(ctx)
 	})
-	return statements, err
 }
 
 func (s *slot) unregister(ctx context.Context) error {
@@ -95,7 +105,7 @@ func (s *slot) unregister(ctx context.Context) error {
 		err = s.dropView(ctx)
 	}
 	if err == nil {
-		err = s.lock.Unregister(ctx, s.key)
+		err = s.forget(ctx)
 	}
 	if err != nil {
 		if s.tidy(ctx, s.settle); s.holder != nil {
@@ -110,4 +120,13 @@ func (s *slot) unregister(ctx context.Context) error {
 		return err
 	})
 	return nil
+}
+
+// forget records that the holder's view has gone. Work that was interrupted gets an event of its own.
+func (s *slot) forget(ctx context.Context) error {
+	event := auditEvent(record.ActionUnregister, s.holder.Owner, s.holder.Registration)
+	if s.attempt == nil {
+		event.Detail, s.statements = "Finished after an interruption.", []string{trino.DropView(s.view())}
+	}
+	return s.commit(ctx, event, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Unregister(ctx, s.key) })
 }

@@ -71,6 +71,12 @@ type Candidate struct {
 	defective bool
 }
 
+// Repairable reports whether the version is refused as it is, and a corrected one would not be.
+func (c Candidate) Repairable() bool {
+	refused := c.Report.Refusal()
+	return refused != nil && refused.Repairable
+}
+
 // Examine takes a version as far as it goes without the engine. The file's faults are in the
 // candidate's report. The error is objectstore.ErrChanged when S3 no longer holds the version.
 func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error) {

@@ -7,6 +7,30 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
+// ReadingOf returns how a registered table reads its file. A new table has served nothing.
+func ReadingOf(settings record.Settings, served record.Served) record.Reading {
+	r := record.Reading{
+		Options: settings.Options, Typed: settings.Typed, ColumnTypes: settings.ColumnTypes, Columns: served.Columns,
+		Settled: record.Settled{NoHeader: served.NoHeader, Notations: served.Notations},
+	}
+	if r.Notations == nil && served.Format == report.CSV {
+		r.Notations = map[string]report.Notation{}
+		for _, c := range served.Columns {
+			if notation := ReleasedNotation(c.Type, c.Notation); notation != "" {
+				r.Notations[c.Name] = notation
+			}
+		}
+	}
+	return r
+}
+
+// Rechosen returns the reading of a table whose caller has made its choices again. What was settled stays.
+func Rechosen(was record.Reading, settings record.Settings) record.Reading {
+	r := WithOptions(was, settings.Options)
+	r.Typed, r.ColumnTypes, r.Anew = settings.Typed, settings.ColumnTypes, len(was.Columns) > 0
+	return r
+}
+
 // NeedsProfile reports whether a reading needs the evidence for types.
 func NeedsProfile(r record.Reading) bool { return r.Typed || len(r.ColumnTypes) > 0 }
 

@@ -2,7 +2,10 @@ package admission
 
 import (
 	"context"
+	"slices"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
@@ -47,6 +50,25 @@ func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candid
 // Plan returns the statements that would put a table of that name over the candidate.
 func (c Candidate) Plan(table trino.Name) trino.Plan {
 	return trino.NewPlan(&c.Report, c.source.Object.URI(), table)
+}
+
+// ReadsAs reports whether a backing table and its view, made for a table's columns, are just what the
+// candidate needs for those columns. A CSV's are found by position, so only its last ones may be new.
+func (c Candidate) ReadsAs(columns []report.Column, table trino.Name, made record.Backing) bool {
+	wanted := positions(columns)
+	all := c.Report.Columns
+	c.Report.Columns = slices.DeleteFunc(slices.Clone(all), func(column report.Column) bool {
+		_, kept := wanted[column.Name]
+		return !kept
+	})
+	if c.Report.Format == report.CSV {
+		c.Report.Columns = all[:len(c.Report.Columns)]
+	}
+	if len(c.Report.Columns) != len(columns) {
+		return false
+	}
+	plan := c.Plan(table)
+	return plan.CreateTable == made.CreateTable && plan.SelectInOrder(columns) == made.ViewBody
 }
 
 func (p *Pipeline) verify(ctx context.Context, engine *trino.Client, c Candidate, plan trino.Plan) error {

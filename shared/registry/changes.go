@@ -1,0 +1,72 @@
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// changedChoices returns a phrase for each choice that differs, such as `on_schema_change from "freeze" to "follow"`.
+func changedChoices(was, now record.Settings) (phrases []string) {
+	before, after := spelled(was), spelled(now)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if from, to := string(before[name]), string(after[name]); from != to {
+			phrases = append(phrases, fmt.Sprintf("%s from %s to %s", name, cmp.Or(from, "unset"), cmp.Or(to, "unset")))
+		}
+	}
+	return phrases
+}
+
+// spelled returns each choice as a request writes it, so that one added to Settings cannot be forgotten here.
+func spelled(settings record.Settings) map[string]json.RawMessage {
+	var choices map[string]json.RawMessage
+	whole, _ := json.Marshal(settings) // it holds nothing that JSON cannot
+	_ = json.Unmarshal(whole, &choices)
+	for name, value := range maps.Clone(choices) {
+		var group map[string]json.RawMessage
+		if json.Unmarshal(value, &group) != nil {
+			continue
+		}
+		delete(choices, name)
+		for member, value := range group {
+			choices[name+"."+member] = value
+		}
+	}
+	return choices
+}
+
+// replacementNotes tell somebody who registers over a table what they changed, perhaps by leaving it out.
+func replacementNotes(held record.Listed, reg record.Registration) (notes []string) {
+	if held.FileID != reg.FileID {
+		notes = append(notes, fmt.Sprintf("This replaces the table of that name over another file, %q.", held.FileName))
+	}
+	if held.Owner != reg.Owner {
+		notes = append(notes, fmt.Sprintf("This takes the table over from %s.", held.Owner))
+	}
+	if changed := changedChoices(held.Settings, reg.Settings); len(changed) > 0 {
+		notes = append(notes, fmt.Sprintf("This changes the table's choices: %s. Registering resets those that are left out; editing the table keeps them.",
+			strings.Join(changed, ", ")))
+	}
+	return notes
+}
+
+// columnNotes tell a caller how their call changes a table's columns, and whether that goes past its rule.
+func columnNotes(held record.Registration, columns []report.Column) []string {
+	difference := admission.Compare(held.Served.Columns, columns)
+	switch {
+	case difference.String() == "":
+		return nil
+	case difference.Breach(held.Settings.OnSchemaChange) != nil:
+		return []string{fmt.Sprintf("This changes the table's columns (%s), although its on_schema_change was %s.", difference, held.Settings.OnSchemaChange)}
+	}
+	return []string{fmt.Sprintf("This changes the table's columns (%s).", difference)}
+}

@@ -1,0 +1,83 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// Edit changes the choices given, and keeps the rest, the registrant included.
+func (r *Registry) Edit(ctx context.Context, caller auth.Caller, id string, req EditRequest) (Table, error) {
+	c := r.newCall(caller, Target{IfVersion: req.IfVersion, Accepted: req.Accepted}, record.AuditEvent{Action: record.ActionEdit})
+	return r.answer(ctx, c, r.atTable(ctx, c, id, "edit", func(ctx context.Context, p *pass, s *slot) (err error) {
+		reg := s.holder.Registration
+		if reg.Settings, err = req.applyTo(reg.Settings); err != nil {
+			return err
+		}
+		changed := changedChoices(s.holder.Settings, reg.Settings)
+		c.Detail, c.Version = strings.Join(changed, ", "), reg.Version
+		if !reg.Settings.Follow {
+			reg.Served.StaysThrough = 0
+		}
+		switch {
+		case req.Accept || !readsAlike(s.holder.Settings, reg.Settings):
+			return p.reread(ctx, s, c, reg, req.Accept)
+		case len(changed) > 0:
+			return p.amend(ctx, s, reg)
+		}
+		return nil
+	}))
+}
+
+func readsAlike(a, b record.Settings) bool {
+	b.Follow, b.Repair, b.OnSchemaChange = a.Follow, a.Repair, a.OnSchemaChange
+	return len(changedChoices(a, b)) == 0
+}
+
+// amend records choices that leave the view as it is. The versions that were held are then tried again.
+func (p *pass) amend(ctx context.Context, s *slot, reg record.Registration) error {
+	v, err := p.DB.Version(ctx, reg.FileID, reg.Version)
+	if err != nil {
+		return err
+	}
+	outdated := standingNotes(s.holder.Registration, v, s.holder.Served.StaysThrough)
+	reg.Served.Notes = slices.DeleteFunc(slices.Clone(reg.Served.Notes), func(note string) bool { return slices.Contains(outdated, note) })
+	reg.Served.Notes = append(reg.Served.Notes, standingNotes(reg, v, reg.Served.StaysThrough)...)
+	reg.Progress = record.Progress{Hold: reg.Progress.Hold}
+	return s.commit(ctx, s.attempt.AuditEvent, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, reg) })
+}
+
+// reread publishes a table under a new reading. That is most often meant for a version that was
+// held, and could misread the one before it, so the newest is tried first.
+func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registration, accept bool) error {
+	reading := readingOf(reg)
+	if !readsAlike(s.holder.Settings, reg.Settings) {
+		reading = admission.Rechosen(readingOf(s.holder.Registration), reg.Settings)
+	}
+	try := func(number int, o offer) (err error) {
+		if o.version, err = (Target{Version: number}).in(p.trail, reg); err != nil {
+			return err
+		}
+		o.reg, o.reading = reg, reading
+		return p.put(ctx, s, c, o)
+	}
+	var held error
+	if newer, _ := candidates(p.trail, reg); len(newer) > 0 {
+		if held = try(newer[0].Number, offer{accept: accept}); refusal.In(held) == nil {
+			return held
+		}
+	}
+	// The caller's own change to the columns is no breach of the rule.
+	err := try(reg.Version, offer{accept: true, staysThrough: reg.Served.StaysThrough})
+	if refusal.In(err) != nil {
+		return cmp.Or(held, err)
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+package registry
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// EditRequest changes some of a table's choices. Those that it leaves out stay.
+type EditRequest struct {
+	Follow         *bool             `json:"follow,omitempty" doc:"Whether the table moves onto each new version of the file"`
+	Repair         *bool             `json:"repair,omitempty" doc:"Whether a version that cannot be read as it is gets a corrected one"`
+	Typed          *bool             `json:"typed,omitempty" doc:"Whether a CSV's columns have the exact types of their values"`
+	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
+	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
+	Options        OptionChanges     `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
+	Accept         bool              `json:"accept,omitempty" doc:"Take the newest version even if on_schema_change holds it back, this once"`
+	IfVersion      int               `json:"if_version,omitempty" minimum:"0" doc:"Refuse, with 409, unless this is the file's current version"`
+	// Accepted is as in Target.
+	Accepted int `json:"-"`
+}
+
+// OptionChanges has a field for each of report.Overrides, which is nil for one that stays.
+type OptionChanges struct {
+	Delimiter   *string `json:"delimiter,omitempty"`
+	Quote       *string `json:"quote,omitempty"`
+	Encoding    *string `json:"encoding,omitempty"`
+	HeaderRow   *int    `json:"header_row,omitempty" minimum:"0"`
+	NoHeader    *bool   `json:"no_header,omitempty"`
+	DecimalMark *string `json:"decimal_mark,omitempty"`
+	DateOrder   *string `json:"date_order,omitempty"`
+}
+
+// ChangesReading reports whether the request may have the file read again.
+func (e EditRequest) ChangesReading() bool {
+	return e.Typed != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Accept
+}
+
+func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
+	change(&s.Follow, e.Follow)
+	change(&s.Repair, e.Repair)
+	change(&s.Typed, e.Typed)
+	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
+	s.Options = e.Options.applyTo(s.Options)
+
+	types := map[string]string{}
+	for column, declared := range s.ColumnTypes {
+		types[column] = string(declared)
+	}
+	for column := range e.ColumnTypes { // a declaration may spell its column in any case
+		maps.DeleteFunc(types, func(declared, _ string) bool { return report.FoldName(declared) == report.FoldName(column) })
+	}
+	maps.Copy(types, e.ColumnTypes)
+	maps.DeleteFunc(types, func(_, declared string) bool { return declared == "" })
+	var err error
+	s.ColumnTypes, err = declaredTypes(types)
+	return s, cmp.Or(checkRule(s.OnSchemaChange), err)
+}
+
+func (c OptionChanges) applyTo(o report.Overrides) report.Overrides {
+	change(&o.Delimiter, c.Delimiter)
+	change(&o.Quote, c.Quote)
+	change(&o.Encoding, c.Encoding)
+	change(&o.HeaderRow, c.HeaderRow)
+	change(&o.DecimalMark, c.DecimalMark)
+	change(&o.DateOrder, c.DateOrder)
+	o.NoHeader = cmp.Or(c.NoHeader, o.NoHeader)
+	return o
+}
+
+func change[T any](field, to *T) {
+	if to != nil {
+		*field = *to
+	}
+}

@@ -1,0 +1,72 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// offer is a version put to a table, with the terms on which the table would take it.
+type offer struct {
+	// reg is the registration as it would be, but still with the Served that it has now.
+	reg     record.Registration
+	version record.Version
+	reading record.Reading
+	// follows is set when nobody asked, and clear for a call.
+	follows bool
+	// accept overrides the table's schema rule.
+	accept bool
+	// fileOrder gives the table the file's order of columns, whatever its rule.
+	fileOrder    bool
+	staysThrough int
+}
+
+func readingOf(reg record.Registration) record.Reading {
+	return admission.ReadingOf(reg.Settings, reg.Served)
+}
+
+func followOffer(reg record.Registration, v record.Version) offer {
+	return offer{reg: reg, version: v, reading: readingOf(reg), follows: true}
+}
+
+// judge returns what the table would serve from a candidate, or why its rule holds that back.
+func (o offer) judge(c admission.Candidate) (record.Served, error) {
+	served := record.Served{
+		URI: files.ObjectOf(o.version).URI(), Format: c.Report.Format, Columns: slices.Clone(c.Report.Columns), RowCount: c.Report.RowCount,
+		Notes: slices.Clone(c.Report.Notes), NoHeader: c.Settled.NoHeader, Notations: c.Settled.Notations, StaysThrough: o.staysThrough,
+	}
+	for i := range served.Columns {
+		served.Columns[i].Samples = nil
+	}
+	if o.version.Provenance.RepairFor == o.reg.ID {
+		served.Repaired = files.ChangeSummary(o.version)
+	}
+	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, o.staysThrough)...)
+
+	before, rule := o.reg.Served.Columns, o.reg.Settings.OnSchemaChange
+	if len(before) == 0 {
+		return served, nil
+	}
+	if rule != record.FollowAnyChange && !o.fileOrder {
+		served.Columns = admission.InOrderOf(before, served.Columns)
+	}
+	difference := admission.Compare(before, served.Columns)
+	if served.ColumnChanges = difference.String(); o.accept {
+		return served, nil
+	}
+	return served, difference.Breach(rule)
+}
+
+// standingNotes say how a table stands to its file. They depend on whether it follows, and not on the content.
+func standingNotes(reg record.Registration, v record.Version, staysThrough int) []string {
+	switch {
+	case !reg.Settings.Follow && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object:
+		return []string{"The table is pinned to this key; if the key is overwritten in place, it reads the new content."}
+	case staysThrough != 0:
+		return []string{fmt.Sprintf("The table was put on version %d, and stays there until a version after %d arrives.", v.Number, staysThrough)}
+	}
+	return nil
+}
