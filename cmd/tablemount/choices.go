@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,40 +53,61 @@ func addNotation(cmd *cobra.Command, decimalMark, dateOrder *string) {
 	offer(cmd, "date-order", "dmy", "mdy", "ymd")
 }
 
-// over returns base with the given flags applied.
-func (f *choiceFlags) over(base client.Registration) (client.Registration, error) {
+// edit returns the changes that the given flags ask for.
+func (f *choiceFlags) edit() (client.TableEdit, error) {
 	if f.dialect.Delimiter == "tab" || f.dialect.Delimiter == `\t` {
 		f.dialect.Delimiter = "\t"
 	}
-	for name, apply := range map[string]func(){
-		"follow":           func() { base.Follow = &f.follow },
-		"repair":           func() { base.Repair = f.repair },
-		"typed":            func() { base.Typed = f.typed },
-		"on-schema-change": func() { base.OnSchemaChange = client.SchemaRule(f.onSchemaChange) },
-		"delimiter":        func() { base.Options.Delimiter = f.dialect.Delimiter },
-		"quote":            func() { base.Options.Quote = f.dialect.Quote },
-		"encoding":         func() { base.Options.Encoding = f.dialect.Encoding },
-		"header-row":       func() { base.Options.HeaderRow = f.dialect.HeaderRow },
-		"no-header":        func() { base.Options.NoHeader = &f.noHeader },
-		"decimal-mark":     func() { base.Options.DecimalMark = f.dialect.DecimalMark },
-		"date-order":       func() { base.Options.DateOrder = f.dialect.DateOrder },
-	} {
-		if f.flags.Changed(name) {
-			apply()
-		}
+	edit := client.TableEdit{
+		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed),
+		OnSchemaChange: client.SchemaRule(f.onSchemaChange), ColumnTypes: map[string]string{},
+		Options: client.DialectEdit{
+			Delimiter: given(f, "delimiter", &f.dialect.Delimiter), Quote: given(f, "quote", &f.dialect.Quote),
+			Encoding: given(f, "encoding", &f.dialect.Encoding), HeaderRow: given(f, "header-row", &f.dialect.HeaderRow),
+			NoHeader:    given(f, "no-header", &f.noHeader),
+			DecimalMark: given(f, "decimal-mark", &f.dialect.DecimalMark), DateOrder: given(f, "date-order", &f.dialect.DateOrder),
+		},
 	}
-	types := map[string]string{}
-	maps.Copy(types, base.ColumnTypes)
 	for _, pair := range f.columnTypes {
 		at := strings.LastIndex(pair, "=") // A heading may hold an equals sign; a type never does.
 		if at < 1 {
-			return base, misuse("--column-type takes NAME=TYPE, not %q", pair)
+			return edit, misuse("--column-type takes NAME=TYPE, not %q", pair)
 		}
-		types[pair[:at]] = pair[at+1:]
+		edit.ColumnTypes[pair[:at]] = pair[at+1:]
 	}
-	maps.DeleteFunc(types, func(_, declared string) bool { return declared == "" })
-	base.ColumnTypes = types
-	return base, nil
+	return edit, nil
+}
+
+// given returns a flag's value, or nil if it is not on the command line.
+func given[T any](f *choiceFlags, name string, value *T) *T {
+	if f.flags.Changed(name) {
+		return value
+	}
+	return nil
+}
+
+// over returns base with the given flags applied.
+func (f *choiceFlags) over(base client.Registration) (client.Registration, error) {
+	edit, err := f.edit()
+	if err != nil {
+		return base, err
+	}
+	// An edit spells each choice as a registration does, and leaves out those that stay.
+	changes, err := json.Marshal(edit)
+	if err != nil {
+		return base, err
+	}
+	base.ColumnTypes, base.Follow, base.Options.NoHeader = maps.Clone(base.ColumnTypes), copyOf(base.Follow), copyOf(base.Options.NoHeader)
+	err = json.Unmarshal(changes, &base)
+	maps.DeleteFunc(base.ColumnTypes, func(_, declared string) bool { return declared == "" })
+	return base, err
+}
+
+func copyOf(choice *bool) *bool {
+	if choice == nil {
+		return nil
+	}
+	return new(*choice)
 }
 
 // spellChoices returns the flags that ask for whatever in r is not the default.

@@ -32,7 +32,8 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	addGroup(root, "Tables:", newMountCommand(), newTablesCommand(), newUnmountCommand(), newQueryCommand(), newExportCommand(), newManagedCommand())
+	addGroup(root, "Tables:", newMountCommand(), newTablesCommand(), newEditCommand(), newMoveCommand(), newHistoryCommand(), newUnmountCommand(),
+		newQueryCommand(), newExportCommand(), newManagedCommand())
 	addGroup(root, "Files:", newPushCommand(), newFilesCommand(), newInspectCommand())
 	addGroup(root, "Administration:", newDoctorCommand(), newAuditCommand(), newSweepCommand(), newKeysCommand())
 	addGroup(root, "Running it:", newLocalCommand(), newServeCommand(), newMCPCommand())

@@ -20,6 +20,8 @@ type mountCommand struct {
 	choices                 choiceFlags
 	name, connection, match string
 	reset, acceptColumns    bool
+	replace                 bool
+	target                  targetFlags
 }
 
 func newMountCommand() *cobra.Command {
@@ -48,6 +50,8 @@ The table keeps its id, its name and every earlier choice that no flag changes.`
 	m.choices.add(cmd)
 	cmd.Flags().BoolVar(&m.reset, "reset", false, "forget the table's earlier choices")
 	cmd.Flags().BoolVar(&m.acceptColumns, "accept-columns", false, "move a table that its --on-schema-change rule holds back")
+	cmd.Flags().BoolVar(&m.replace, "replace", true, "--replace=false refuses to replace a table over another file or of another owner")
+	m.target.add(cmd)
 	return cmd
 }
 
@@ -64,6 +68,9 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 		return err
 	}
 	defer source.close()
+	if source.local != nil && m.target != (targetFlags{}) {
+		return misuse("--version and --if-version are for a file that is already stored; give its reference, or see tablemount move")
+	}
 	earlier, err := m.earlierTable(ctx, s, source)
 	if err != nil {
 		return err
@@ -128,6 +135,10 @@ func (m *mountCommand) request(ctx context.Context, s *session, earlier *client.
 	default:
 		request = earlier.Registration()
 	}
+	request.Version, request.IfVersion = int(m.target.version), int(m.target.ifVersion)
+	if !m.replace {
+		request.Replace = &m.replace
+	}
 	before := spellChoices(request)
 	request, err = m.choices.over(request)
 	kept := slices.DeleteFunc(spellChoices(request), func(flag string) bool { return !slices.Contains(before, flag) })
@@ -155,7 +166,7 @@ func (m *mountCommand) send(ctx context.Context, s *session, source mountSource,
 // respectSchemaRule stops a routine mount from overriding additive or freeze: registering again takes any columns.
 func (m *mountCommand) respectSchemaRule(ctx context.Context, s *session, file client.Reference, earlier *client.Table, request client.Registration) error {
 	rule := cmp.Or(request.OnSchemaChange, client.FollowAnyChange)
-	if earlier == nil || m.acceptColumns || rule == client.FollowAnyChange || earlier.File.Reference != file {
+	if earlier == nil || m.acceptColumns || request.Version != 0 || rule == client.FollowAnyChange || earlier.File.Reference != file {
 		return nil
 	}
 	now, err := s.Table(ctx, earlier.ID)

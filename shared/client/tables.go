@@ -43,6 +43,12 @@ type Registration struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        Dialect           `json:"options,omitzero"`
+	// Version is the one to start on, instead of the current one. A following table stays on it until a later one arrives.
+	Version int `json:"version,omitempty"`
+	// IfVersion refuses the call, as version_changed, unless it is the file's current version.
+	IfVersion int `json:"if_version,omitempty"`
+	// Replace, when false, refuses to replace a table over another file or of another owner.
+	Replace *bool `json:"replace,omitempty"`
 }
 
 // State says whether a table is on its file's current version.

@@ -1,23 +1,28 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
 type tableInput struct {
-	Action     string `json:"action" enum:"register,list,unregister"`
+	Action     string `json:"action" enum:"register,list,unregister,edit,move,history"`
 	Reference  string `json:"reference,omitempty" doc:"The file, as search or fetch gives it"`
 	Connection string `json:"connection,omitempty" doc:"Where to register; list_connections has the names. It also narrows a list without a reference"`
 	registry.Choices
-	RegistrationID string `json:"registration_id,omitempty" doc:"What to unregister"`
-	Query          string `json:"query,omitempty" doc:"For a list without a reference: a part of the table's name"`
+	RegistrationID string                `json:"registration_id,omitempty" doc:"The table to unregister, edit, move or see the history of"`
+	Changes        *registry.EditRequest `json:"changes,omitempty" doc:"For edit: the choices to change"`
+	Accept         bool                  `json:"accept,omitempty" doc:"For move: take the version even if on_schema_change holds it back"`
+	Query          string                `json:"query,omitempty" doc:"For a list without a reference: a part of the table's name"`
 	paging
 }
 
@@ -34,13 +39,22 @@ type registrations struct {
 	Total         int            `json:"total"`
 }
 
+type tableHistory struct {
+	said
+	History []registry.TableVerdict `json:"history"`
+	Total   int                     `json:"total"`
+}
+
 func (t *tools) addManageTable(s *sdk.Server) {
 	add(s, t, tool[tableInput]{
 		name: "manage_table", title: "Register files as tables", destructive: true, run: t.manageTable,
-		answers: []answer{registered{}, registrations{}, running{}},
+		answers: []answer{registered{}, registrations{}, tableHistory{}, running{}},
 		description: `Make a stored CSV, JSON-lines or Parquet file a Trino table, to query it or join it to the warehouse. Use it rather than INSERT statements. Nothing is copied, and everybody with the connection can read the table.
-- register (reference, connection): the table follows each new version of the file unless follow=false, so do not register again after a write. A CSV's columns are VARCHAR unless typed=true. Set repair=true when a refusal offers it. Registering a name of yours again replaces that table.
+- register (reference, connection): the table follows each new version of the file unless follow=false, so do not register again after a write. A CSV's columns are VARCHAR unless typed=true. Set repair=true when a refusal offers it. Registering a name of yours again replaces that table and resets the choices left out; replace=false refuses to replace one over another file.
 - list (reference): the file's registrations, under "table_registrations". Without a reference, everybody's on your connections.
+- edit (registration_id, changes): changes the choices in "changes" and keeps the rest.
+- move (registration_id): puts the table on the current version, or on "version". accept=true overrides on_schema_change once.
+- history (registration_id): each version that was published or held, and why.
 - unregister (registration_id): drops the table and keeps the file.`,
 	})
 }
@@ -60,16 +74,38 @@ func (t *tools) manageTable(ctx context.Context, caller auth.Caller, in tableInp
 	case in.Action == "list":
 		tables, err := t.registry.TablesOver(ctx, caller, *over)
 		return registrations{say(fmt.Sprintf("Tables over the file: %d.", len(tables))), each(tables, registrationOf), len(tables)}, err
-	case in.Action == "unregister" && in.RegistrationID == "":
-		return nil, need(in.Action, "registration_id, which action=list gives")
-	case in.Action == "unregister":
-		return say("Dropped the table. Its file is as it was."), t.registry.Unregister(ctx, caller, over, in.RegistrationID)
+	case in.Action != "register":
+		return t.onTable(ctx, caller, over, in)
 	case over == nil:
 		return nil, need(in.Action, "the file's reference, which search gives")
 	case in.Connection == "":
 		return nil, need(in.Action, "a connection, which list_connections gives")
 	}
 	out, err := t.runner.Register(ctx, caller, *over, registry.Request{Connection: in.Connection, Choices: in.Choices})
+	return settle(out, err, registeredOf)
+}
+
+// onTable does the actions that name a registration.
+func (t *tools) onTable(ctx context.Context, caller auth.Caller, over *files.Ref, in tableInput) (answer, error) {
+	switch {
+	case in.RegistrationID == "":
+		return nil, need(in.Action, "registration_id, which action=list gives")
+	case in.Action == "unregister":
+		return say("Dropped the table. Its file is as it was."), t.registry.Unregister(ctx, caller, over, in.RegistrationID)
+	case in.Action == "history":
+		history, err := t.registry.Verdicts(ctx, caller, in.RegistrationID, in.page())
+		message := say(fmt.Sprintf("Showing %d of %d entries, newest first.", len(history.History), history.Total), morePages(in.page(), history.Total))
+		return tableHistory{message, history.History, history.Total}, err
+	case !reflect.DeepEqual(in.Choices, registry.Choices{Target: in.Target}), in.Action == "move" && in.Changes != nil:
+		return nil, refusal.Invalid(`A table's choices are changed by action=edit, and go inside "changes".`)
+	case in.Action == "move":
+		out, err := t.runner.MoveTable(ctx, caller, in.RegistrationID, registry.MoveRequest{Target: in.Target, Accept: in.Accept})
+		return settle(out, err, registeredOf)
+	case in.Changes == nil || in.Version != 0:
+		return nil, need(in.Action, `"changes", and takes no version: action=move does`)
+	}
+	in.Changes.IfVersion, in.Changes.Accept = cmp.Or(in.Changes.IfVersion, in.IfVersion), in.Changes.Accept || in.Accept
+	out, err := t.runner.EditTable(ctx, caller, in.RegistrationID, *in.Changes)
 	return settle(out, err, registeredOf)
 }
 

@@ -2,7 +2,6 @@ package portal
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,19 +43,12 @@ func (p filePage) MayBeCSV() bool {
 	return p.Preview == nil || p.Preview.Format == report.CSV || len(p.Form.columnTypes()) > 0
 }
 
-// TypeFields returns the columns that can be given a type, and any other that was given one, so that it can be cleared.
-func (p filePage) TypeFields() (fields []report.Column) {
-	given := p.Form.columnTypes()
-	if p.Preview != nil && p.Preview.Format == report.CSV {
-		fields = slices.Clone(p.Preview.Columns)
+// TypeFields returns the columns that can be given a type.
+func (p filePage) TypeFields() []report.Column {
+	if p.Preview == nil || p.Preview.Format != report.CSV {
+		return p.Form.typeFields(nil)
 	}
-	for _, column := range fields {
-		delete(given, column.Name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		fields = append(fields, report.Column{Name: name})
-	}
-	return fields
+	return p.Form.typeFields(p.Preview.Columns)
 }
 
 func (v *visit) showFile() error {

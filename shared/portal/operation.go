@@ -19,6 +19,7 @@ type task string
 const (
 	previewTask  task = "preview"
 	registerTask task = "register"
+	tableTask    task = "table"
 	writeTask    task = "write"
 	uploadTask   task = "upload"
 	reviewTask   task = "review"
@@ -28,7 +29,7 @@ const (
 )
 
 var taskHeadings = map[task]string{
-	previewTask: "Checking every row", registerTask: "Registering the table",
+	previewTask: "Checking every row", registerTask: "Registering the table", tableTask: "Changing the table",
 	writeTask: "Saving the version and moving its tables", uploadTask: "Saving the version and moving its tables",
 	reviewTask: "Reading every row", createTask: "Loading the table", changeTask: "Changing the table", profileTask: "Profiling the table",
 }
@@ -78,6 +79,8 @@ func (v *visit) showOperation() error {
 		})
 	case t == registerTask:
 		return withResult(op, v.registered)
+	case t == tableTask:
+		return withResult(op, v.tableChanged)
 	case t == writeTask:
 		return withResult(op, func(w registry.Written) error { return v.written(ref, w.Version, w.TableChanges) })
 	}

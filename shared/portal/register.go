@@ -30,11 +30,7 @@ func (v *visit) submitTableForm() error {
 }
 
 func (v *visit) registered(table registry.Table) error {
-	var details []string
-	if table.Repaired != "" {
-		details = append(details, table.Repaired)
-	}
-	return v.done(v.path("tables", table.ID), "Registered. The table is ready to query.", details...)
+	return v.arrive(table, "Registered. The table is ready to query.")
 }
 
 func (v *visit) inspect(ref files.Ref, form tableForm) (operations.Outcome[registry.Preview], error) {
@@ -42,6 +38,7 @@ func (v *visit) inspect(ref files.Ref, form tableForm) (operations.Outcome[regis
 	if err != nil {
 		return operations.Outcome[registry.Preview]{}, err
 	}
+	req.Target, req.Replace = registry.Target{}, nil // a preview shows the file as it is now
 	return v.runner.Inspect(v.ctx, v.caller, ref, registry.PreviewRequest(req))
 }
 

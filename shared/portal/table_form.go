@@ -1,7 +1,10 @@
 package portal
 
 import (
+	"cmp"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +41,18 @@ func (f tableForm) columnTypes() map[string]string {
 	return types
 }
 
+// typeFields returns the columns, and any other that was given a type, so that it can be cleared.
+func (f tableForm) typeFields(columns []report.Column) []report.Column {
+	given, fields := f.columnTypes(), slices.Clone(columns)
+	for _, column := range columns {
+		delete(given, column.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		fields = append(fields, report.Column{Name: name})
+	}
+	return fields
+}
+
 // HasTypes reports whether any column was given a type.
 func (f tableForm) HasTypes() bool { return len(f.columnTypes()) > 0 }
 
@@ -51,7 +66,7 @@ func (f tableForm) request() (req registry.Request, err error) {
 		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"),
 		Repair: f.Get("repair") == "true", Typed: f.Get("typed") == "true", ColumnTypes: f.columnTypes(),
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
-		Options:        report.Overrides{Delimiter: f.Get("delimiter"), Quote: f.Get("quote"), Encoding: strings.TrimSpace(f.Get("encoding"))},
+		Options:        report.Overrides{Delimiter: strings.ReplaceAll(f.Get("delimiter"), "tab", "\t"), Quote: f.Get("quote"), Encoding: strings.TrimSpace(f.Get("encoding"))},
 	}}
 	req.Options.DecimalMark, req.Options.DateOrder = f.Get("decimal_mark"), f.Get("date_order")
 	if given := f.Get("no_header"); given != "" {
@@ -62,7 +77,41 @@ func (f tableForm) request() (req registry.Request, err error) {
 			return req, refusal.Invalid("The header row is the number of a line, and %.20q is not.", given)
 		}
 	}
-	return req, nil
+	if given := f.Get("replace"); given != "" {
+		req.Replace = new(given == "true")
+	}
+	if !*req.Follow { // the form names the version that it would pin
+		req.Target, err = f.target()
+	}
+	return req, err
+}
+
+func (f tableForm) target() (target registry.Target, err error) {
+	for field, number := range map[string]*int{"version": &target.Version, "if_version": &target.IfVersion} {
+		if *number, err = strconv.Atoi(cmp.Or(f.Get(field), "0")); err != nil {
+			return target, refusal.Invalid("A version is a number, and %.20q is not.", f.Get(field))
+		}
+	}
+	return target, nil
+}
+
+// edit returns the request that gives a table the form's choices.
+func (f tableForm) edit(table registry.Table) (registry.EditRequest, error) {
+	req, err := f.request()
+	edit := registry.EditRequest{Follow: req.Follow, Repair: &req.Repair, OnSchemaChange: req.OnSchemaChange}
+	if table.Format != report.CSV {
+		return edit, err
+	}
+	o := req.Options
+	edit.Typed, edit.ColumnTypes = &req.Typed, req.ColumnTypes
+	edit.Options = registry.OptionChanges{
+		Delimiter: &o.Delimiter, Quote: &o.Quote, Encoding: &o.Encoding, HeaderRow: &o.HeaderRow, NoHeader: o.NoHeader,
+		DecimalMark: &o.DecimalMark, DateOrder: &o.DateOrder,
+	}
+	for column := range table.ColumnTypes {
+		edit.ColumnTypes[column] = req.ColumnTypes[column] // empty for one that was cleared
+	}
+	return edit, err
 }
 
 // formOf fills the form in as a table was registered.

@@ -2,6 +2,7 @@ package portal
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/files"
@@ -34,9 +35,14 @@ func (v *visit) listTables() error {
 	})
 }
 
+const verdictsPerPage = 30
+
 type tablePage struct {
 	Table   registry.Table
-	History []registry.HistoryEntry
+	History []registry.TableVerdict
+	Pager   pager
+	// Refusal is why the table could not be moved.
+	Refusal *refusal.Problem
 	SQL     string
 	// A statement that was run has one of these.
 	Result  *grid
@@ -45,12 +51,19 @@ type tablePage struct {
 
 func (tablePage) template() string { return "table" }
 
+// HeldForColumns reports whether only the schema rule keeps the table from its file's current version.
+func (p tablePage) HeldForColumns() bool {
+	latest := slices.IndexFunc(p.History, func(v registry.TableVerdict) bool { return v.Version == p.Table.File.Version })
+	return latest >= 0 && p.History[latest].Code == "schema_change"
+}
+
 func (v *visit) loadTable() (p tablePage, err error) {
 	if p.Table, err = v.registry.Table(v.ctx, v.caller, v.r.PathValue("id")); err != nil {
 		return p, err
 	}
 	p.SQL = p.Table.SampleSQL
-	p.History, err = v.registry.History(v.ctx, v.caller, p.Table.ID)
+	history, err := v.registry.Verdicts(v.ctx, v.caller, p.Table.ID, v.page(verdictsPerPage))
+	p.History, p.Pager = history.History, v.pager(v.path("tables", p.Table.ID), history.Page, history.Total)
 	return p, err
 }
 

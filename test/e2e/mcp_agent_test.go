@@ -131,6 +131,18 @@ func (a agent) unregister(table registry.Table) refusal.Code {
 	return a.try("manage_table", toolArgs{"action": "unregister", "registration_id": table.ID}).code()
 }
 
+func (a agent) freeze(table registry.Table) refusal.Code {
+	return a.try("manage_table", toolArgs{"action": "edit", "registration_id": table.ID, "changes": toolArgs{"on_schema_change": "freeze"}}).code()
+}
+
+func (a agent) move(table registry.Table, version int) refusal.Code {
+	return a.try("manage_table", toolArgs{"action": "move", "registration_id": table.ID, "version": version}).code()
+}
+
+func (a agent) history(table registry.Table) refusal.Code {
+	return a.try("manage_table", toolArgs{"action": "history", "registration_id": table.ID}).code()
+}
+
 func (a agent) write(file harness.File, content string) refusal.Code {
 	return a.try("manage_resource", toolArgs{"action": "replace_content", "reference": file.Reference, "content": content}).code()
 }

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -54,3 +55,13 @@ func (s cliSurface) delete(file harness.File) refusal.Code {
 func (s cliSurface) query(connection, sql string) refusal.Code {
 	return s.code("query", "--connection", connection, sql)
 }
+
+func (s cliSurface) freeze(table registry.Table) refusal.Code {
+	return s.code("edit", table.ID, "--on-schema-change", "freeze")
+}
+
+func (s cliSurface) move(table registry.Table, version int) refusal.Code {
+	return s.code("move", table.ID, "--version", strconv.Itoa(version))
+}
+
+func (s cliSurface) history(table registry.Table) refusal.Code { return s.code("history", table.ID) }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -65,4 +66,16 @@ func (s portalSurface) query(connection, sql string) refusal.Code {
 		return "connection_not_granted"
 	}
 	return code
+}
+
+func (s portalSurface) freeze(table registry.Table) refusal.Code {
+	return s.code(s.Post("tables/"+table.ID+"/choices", url.Values{"on_schema_change": {"freeze"}}))
+}
+
+func (s portalSurface) move(table registry.Table, version int) refusal.Code {
+	return s.code(s.Post("tables/"+table.ID+"/move", url.Values{"version": {strconv.Itoa(version)}}))
+}
+
+func (s portalSurface) history(table registry.Table) refusal.Code {
+	return s.code(s.Get("tables/" + table.ID))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/test/harness"
@@ -17,6 +18,10 @@ type surface interface {
 	register(file harness.File, connection, tableName string) refusal.Code
 	list(file harness.File) refusal.Code
 	unregister(table registry.Table) refusal.Code
+	// freeze edits a table's schema rule.
+	freeze(table registry.Table) refusal.Code
+	move(table registry.Table, version int) refusal.Code
+	history(table registry.Table) refusal.Code
 	write(file harness.File, content string) refusal.Code
 	// delete confirms, where the surface asks, that the file's tables go too.
 	delete(file harness.File) refusal.Code
@@ -43,6 +48,7 @@ func TestEverySurfaceGivesTheSameAuthorizationAnswers(t *testing.T) {
 			p.registering()
 			p.listingAndQuerying()
 			p.writing()
+			p.editingAndMoving()
 			p.unregistering()
 			p.deleting()
 		})
@@ -105,6 +111,24 @@ func (p *parity) writing() {
 	assert.Equal(p, []string{p.d.Admin.Address, p.d.Analyst.Address, p.d.Analyst.Address}, authors)
 }
 
+func (p *parity) editingAndMoving() {
+	for _, change := range []func(surface, registry.Table) refusal.Code{
+		surface.freeze, func(s surface, table registry.Table) refusal.Code { return s.move(table, 1) },
+	} {
+		assert.EqualValues(p, "not_registrant", change(p.other, p.ownersTable))
+		assert.EqualValues(p, "table_not_found", change(p.outsider, p.ownersTable))
+		assert.EqualValues(p, "not_registrant", change(p.owner, p.adminsTable))
+		assert.Equal(p, allowed, change(p.owner, p.ownersTable))
+	}
+	assert.Equal(p, allowed, p.admin.move(p.ownersTable, 2))
+	assert.Equal(p, allowed, p.other.history(p.ownersTable))
+	assert.EqualValues(p, "table_not_found", p.outsider.history(p.ownersTable))
+
+	table := p.d.Admin.Table(p.ownersTable)
+	assert.Equal(p, []any{record.Frozen, 2, p.d.Analyst.Address}, []any{table.OnSchemaChange, table.Version, table.RegisteredBy})
+	assert.Equal(p, record.FollowAnyChange, p.d.Admin.Table(p.adminsTable).OnSchemaChange)
+}
+
 func (p *parity) unregistering() {
 	assert.EqualValues(p, "not_registrant", p.other.unregister(p.ownersTable))
 	assert.EqualValues(p, "table_not_found", p.outsider.unregister(p.ownersTable))
@@ -158,4 +182,16 @@ func (s restSurface) delete(file harness.File) refusal.Code {
 
 func (s restSurface) query(connection, sql string) refusal.Code {
 	return s.code(s.Do(http.MethodPost, "query", registry.QueryRequest{Connection: connection, SQL: sql}))
+}
+
+func (s restSurface) freeze(table registry.Table) refusal.Code {
+	return s.code(s.TryEdit(table, registry.EditRequest{OnSchemaChange: record.Frozen}))
+}
+
+func (s restSurface) move(table registry.Table, version int) refusal.Code {
+	return s.code(s.TryMove(table, toVersion(version)))
+}
+
+func (s restSurface) history(table registry.Table) refusal.Code {
+	return s.code(s.Do(http.MethodGet, "tables/"+table.ID+"/history", nil))
 }

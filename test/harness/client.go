@@ -177,3 +177,33 @@ func (c *Client) Table(table registry.Table) registry.Table {
 	c.d.t.Helper()
 	return Get[registry.Table](c, "tables/"+table.ID)
 }
+
+// TryEdit asks for some of a table's choices to change.
+func (c *Client) TryEdit(table registry.Table, req registry.EditRequest) Answer {
+	c.d.t.Helper()
+	return c.Do(http.MethodPatch, "tables/"+table.ID, req)
+}
+
+// Edit changes some of a table's choices.
+func (c *Client) Edit(table registry.Table, req registry.EditRequest) registry.Table {
+	c.d.t.Helper()
+	return finished[registry.Table](c, c.TryEdit(table, req), http.StatusOK)
+}
+
+// TryMove asks for a table to be put on a version.
+func (c *Client) TryMove(table registry.Table, req registry.MoveRequest) Answer {
+	c.d.t.Helper()
+	return c.Do(http.MethodPost, "tables/"+table.ID+"/move", req)
+}
+
+// Move puts a table on a version.
+func (c *Client) Move(table registry.Table, req registry.MoveRequest) registry.Table {
+	c.d.t.Helper()
+	return finished[registry.Table](c, c.TryMove(table, req), http.StatusOK)
+}
+
+// Verdicts returns a table's history, newest first.
+func (c *Client) Verdicts(table registry.Table) []registry.TableVerdict {
+	c.d.t.Helper()
+	return Get[registry.TableHistory](c, "tables/"+table.ID+"/history").History
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tablemount/tablemount/shared/client"
+)
+
+func newEditCommand() *cobra.Command {
+	var choices choiceFlags
+	var target targetFlags
+	var accept bool
+	cmd := onTable(&cobra.Command{
+		Use:   "edit TABLE",
+		Short: "Change some of a table's choices, and keep the rest",
+		Long: `Change the choices that the flags give, and keep the rest. An empty value leaves an option to detection again.
+Versions that were held back are tried again with the new choices.`,
+		Example: `  tablemount edit vendors --on-schema-change freeze
+  tablemount edit vendors --typed --decimal-mark , --date-order dmy
+  tablemount edit vendors --delimiter '' --column-type zip=`,
+	}, func(ctx context.Context, s *session, table client.Table) error {
+		edit, err := choices.edit()
+		if err != nil {
+			return err
+		}
+		edit.Accept, edit.IfVersion = accept, int(target.ifVersion)
+		if table, err = s.EditTable(ctx, table.ID, edit); err != nil {
+			return err
+		}
+		return s.result(table, func(p *page) { p.table(table) })
+	})
+	choices.add(cmd)
+	cmd.Flags().Lookup("follow").DefValue = "false" // left out, it stays as it is
+	target.addCondition(cmd)
+	cmd.Flags().BoolVar(&accept, "accept", false, "take the newest version even if the --on-schema-change rule holds it back")
+	return cmd
+}
