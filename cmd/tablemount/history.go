@@ -19,7 +19,7 @@ func newHistoryCommand() *cobra.Command {
 		Example: `  tablemount history vendors
   tablemount history vendors --json | jq '.[] | select(.outcome == "held")'`,
 	}, func(ctx context.Context, s *session, table client.Table) error {
-		verdicts, total, err := client.Collect(int(limit), func(page client.Page) ([]client.Verdict, int, error) {
+		verdicts, total, err := client.Collect(int(limit), func(page client.Page) ([]client.TableVerdict, int, error) {
 			history, err := s.TableHistory(ctx, table.ID, page)
 			return history.History, history.Total, err
 		})
@@ -33,7 +33,7 @@ func newHistoryCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) verdicts(verdicts []client.Verdict) {
+func (p *page) verdicts(verdicts []client.TableVerdict) {
 	g := grid{numeric: []int{0, 2}}
 	g.add("VERSION", "OUTCOME", "ROWS", "AT", "HOW", "BY", "DETAIL")
 	for _, v := range verdicts {

@@ -60,8 +60,8 @@ const (
 	Held      Outcome = "held"
 )
 
-// Verdict is one entry of a table's history.
-type Verdict struct {
+// TableVerdict is one entry of a table's history.
+type TableVerdict struct {
 	Version int     `json:"version"`
 	Outcome Outcome `json:"outcome"`
 	// RowCount is nil for a version that was not read to its end.
@@ -78,8 +78,8 @@ type Verdict struct {
 
 // TableHistory is a page of a table's verdicts, newest first.
 type TableHistory struct {
-	History []Verdict `json:"history"`
-	Total   int       `json:"total"`
+	History []TableVerdict `json:"history"`
+	Total   int            `json:"total"`
 	Page
 }
 
