@@ -27,7 +27,15 @@ func (e Engine) Caller() Caller {
 
 // Issue makes a token for the tables with those ids. The returned secret cannot be recovered later.
 func (e EngineTokens) Issue(ctx context.Context, caller Caller, tables []string, life time.Duration) (secret string, token record.EngineToken, err error) {
-	token = record.EngineToken{ID: record.NewID()[:12], Address: caller.Address, Persona: caller.Persona, Admin: caller.Admin, KeyID: caller.KeyID, Tables: tables}
+	return e.IssueAs(ctx, NewEngineTokenID(), caller, tables, life)
+}
+
+// NewEngineTokenID returns an id for IssueAs.
+func NewEngineTokenID() string { return record.NewID()[:12] }
+
+// IssueAs is Issue for a caller who must know the token's id beforehand.
+func (e EngineTokens) IssueAs(ctx context.Context, id string, caller Caller, tables []string, life time.Duration) (secret string, token record.EngineToken, err error) {
+	token = record.EngineToken{ID: id, Address: caller.Address, Persona: caller.Persona, Admin: caller.Admin, KeyID: caller.KeyID, Tables: tables}
 	secret = engineTokenPrefix + token.ID + "_" + rand.Text() + rand.Text()
 	token, err = e.DB.AddEngineToken(ctx, token, hash(secret), life)
 	return secret, token, err

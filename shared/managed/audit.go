@@ -22,7 +22,7 @@ func (t *Tables) auditedWithin(ctx context.Context, patience time.Duration, even
 ) error {
 	err, began := denied, false
 	if err == nil {
-		err = t.withTable(ctx, table.ID, patience, func(ctx context.Context, s *session) error {
+		err = t.holding(ctx, table, patience, func(ctx context.Context, s *session) error {
 			began = true
 			return s.attempting(ctx, event, func() error { return work(ctx, s) })
 		})

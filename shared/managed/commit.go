@@ -60,11 +60,16 @@ func (s *session) apply(ctx context.Context, writer auth.Caller, change record.C
 		return change, err
 	}
 
-	s.writer, change.ID, change.Intent.Event = writer, record.NewID(), new(s.event.AuditEvent)
+	s.begin(writer, &change)
 	if err = s.save(ctx, change); err == nil {
 		err = s.attempt(ctx, &change, prepare)
 	}
 	return s.outcome(ctx, change, err)
+}
+
+// begin readies a change to be announced.
+func (s *session) begin(writer auth.Caller, change *record.Change) {
+	s.writer, change.ID, change.Intent.Event = writer, record.NewID(), new(s.event.AuditEvent)
 }
 
 // outcome returns a change as it was recorded. After a failure the engine says whether it happened.
@@ -74,7 +79,7 @@ func (s *session) outcome(ctx context.Context, change record.Change, failure err
 	}
 	ctx, cancel := registry.AfterFailure(ctx)
 	defer cancel()
-	if left := s.settle(ctx, s.table.ID); left != nil {
+	if left := s.settle(ctx, s.table.ID); left != nil && !isNotFound(left) {
 		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
 	}
 	done, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
@@ -155,7 +160,7 @@ func (s *session) finish(ctx context.Context, change record.Change) error {
 			s.table.PrimaryKey[at] = change.Entry.Columns[i].Name
 		}
 	}
-	s.table.Columns = change.Entry.Columns
+	s.table.Columns, s.table.Unmade = change.Entry.Columns, false
 	if s.table.Untidy++; s.table.State == record.Pending {
 		s.table.State = record.Active
 	}

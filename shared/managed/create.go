@@ -11,7 +11,6 @@ import (
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
-	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -43,48 +42,113 @@ func (t *Tables) MayCreate(caller auth.Caller, req CreateRequest) (name string, 
 }
 
 // Create makes the table with the given new id. Calling it again with that id changes nothing more.
-// A table whose first load is refused is not kept.
+// Nobody finds the table until it has its columns and their masks, and one that does not get so far is not kept.
 func (t *Tables) Create(ctx context.Context, caller auth.Caller, id string, req CreateRequest) (created Table, err error) {
-	table := record.ManagedTable{Owner: caller.Address, Description: req.Description, Classification: req.Classification, PrimaryKey: req.PrimaryKey}
+	table := record.ManagedTable{Owner: caller.Address, Description: req.Description, Classification: req.Classification, PrimaryKey: req.PrimaryKey, Unmade: true}
 	if table.Name, err = t.MayCreate(caller, req); err == nil {
 		table.ID = id
-		err = t.db().AddManagedTable(ctx, table)
-	}
-	if errors.Is(err, postgres.ErrTaken) {
-		err = refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("There is already a managed table named %s.", table.Name),
-			"Choose another name. Archived tables keep theirs.")
+		err = t.reclaimName(ctx, table)
 	}
 	var from resolved
 	if err == nil && req.Reference != "" {
 		from = t.resolve(ctx, caller, req.Reference, req.Accepted)
 	}
 	event := record.AuditEvent{Action: record.ActionManagedCreate, Actor: caller.Address, File: req.Reference}
-	err = t.audited(ctx, event, table, err, func(ctx context.Context, s *session) error {
-		notes, err := s.populate(ctx, caller, from, req)
-		if err != nil {
-			ctx, cancel := registry.AfterFailure(ctx)
-			defer cancel()
-			return errors.Join(err, s.lock.ForgetManagedTable(ctx, id))
+	err = t.audited(ctx, event, table, err, func(ctx context.Context, s *session) (err error) {
+		var change record.Change
+		switch {
+		case req.Reference == "" && len(req.Columns) == 0:
+			err = s.addPending(ctx)
+		case s.table.Unmade:
+			change, err = s.addPopulated(ctx, caller, from, req)
+		default:
+			if change, err = s.db().ChangeByKey(ctx, id, postgres.CreationKey); err == nil {
+				s.repeats(change)
+			}
 		}
-		created = t.describe(caller, s.table)
-		created.Notes = notes
-		return nil
+		if errors.Is(err, postgres.ErrTaken) {
+			return nameTaken(table.Name)
+		}
+		if err == nil {
+			created = t.describe(caller, s.table)
+			created.Notes = change.Entry.Notes
+		}
+		return err
 	})
 	return created, err
 }
 
-func (s *session) populate(ctx context.Context, caller auth.Caller, from resolved, req CreateRequest) (notes []string, err error) {
-	if req.Reference == "" && len(req.Columns) == 0 {
-		return nil, nil
+func nameTaken(name string) error {
+	return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("There is already a managed table named %s.", name),
+		"Choose another name. Archived tables keep theirs.")
+}
+
+// reclaimName frees a new table's name if a failed creation holds it.
+func (t *Tables) reclaimName(ctx context.Context, table record.ManagedTable) error {
+	holder, err := t.db().ManagedTable(ctx, table.Name)
+	switch {
+	case errors.Is(err, postgres.ErrNotFound):
+		return nil
+	case err != nil || holder.ID == table.ID || holder.Name != table.Name:
+		return err
+	case !holder.Unmade:
+		return nameTaken(table.Name)
 	}
-	change := record.Change{Key: "create", Entry: record.ChangeEntry{Mode: record.Append, Author: s.table.Owner, File: req.Reference}}
-	change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
-		if req.Reference == "" {
-			return s.prepareEmpty(req.Columns)
-		}
-		return s.prepareLoad(ctx, change, from, WriteRequest{Mode: record.Append, Columns: req.Columns, Options: req.Options})
+	switch err := t.withTable(ctx, holder.ID, t.outlastingTheDead(), func(context.Context, *session) error { return nil }); {
+	case isNotFound(err):
+		return nil
+	case err == nil || errors.Is(err, postgres.ErrBusy):
+		return nameTaken(table.Name)
+	default:
+		return err
+	}
+}
+
+// addPending stores a table that is meant to have no columns yet. Its event has the table's id, so a repeat adds neither.
+func (s *session) addPending(ctx context.Context) error {
+	err := s.event.Commit(ctx, func(event record.AuditEvent) error {
+		event.ID = s.table.ID
+		return s.lock.Recording(event).AddManagedTable(ctx, s.table)
 	})
-	return change.Entry.Notes, err
+	if err != nil {
+		return err
+	}
+	return s.reload(ctx, s.table.ID)
+}
+
+// addPopulated stores a table together with the announcement of its first change, and makes that change.
+func (s *session) addPopulated(ctx context.Context, caller auth.Caller, from resolved, req CreateRequest) (record.Change, error) {
+	change := record.Change{Key: postgres.CreationKey, Entry: record.ChangeEntry{Mode: record.Append, Author: caller.Address, File: req.Reference}}
+	s.begin(caller, &change)
+	err := s.lock.AddManagedTable(ctx, s.table, change)
+	if err == nil {
+		err = s.reload(ctx, s.table.ID)
+	}
+	if err == nil {
+		err = s.attempt(ctx, &change, func(ctx context.Context, change *record.Change) (commit, error) {
+			if req.Reference == "" {
+				return s.prepareEmpty(req.Columns)
+			}
+			return s.prepareLoad(ctx, change, from, WriteRequest{Mode: record.Append, Columns: req.Columns, Options: req.Options})
+		})
+	}
+	return s.outcome(ctx, change, err)
+}
+
+// unmake drops what an unfinished creation left in the engine. Its caller was never told that it succeeded, and needs the name to try again.
+func (s *session) unmake(ctx context.Context) error {
+	view, own := s.view(s.table.Name), marker(s.table.ID)
+	occupant, err := s.engine.Occupant(ctx, view, markerPrefix)
+	if err == nil && occupant.Reads(own) {
+		err = s.exec(ctx, refusal.StageDrop, trino.DropView(view))
+	}
+	if err != nil {
+		return refusal.At(refusal.StageCatalog, err)
+	}
+	if isOwn, err := s.engine.IsOwnIceberg(ctx, s.data(), own); err != nil || !isOwn {
+		return refusal.At(refusal.StageCatalog, err)
+	}
+	return s.exec(ctx, refusal.StageDrop, trino.DropTable(s.data()))
 }
 
 func (s *session) prepareEmpty(choices []ColumnChoice) (c commit, err error) {
@@ -102,6 +166,6 @@ func (s *session) prepareEmpty(choices []ColumnChoice) (c commit, err error) {
 		c.columns = append(c.columns, column)
 	}
 	empty := trino.NoRows.As(allOf(len(c.columns), func(i int) trino.Mapping { return carried(nil, c.columns, i) }))
-	c.statement = trino.CreateIceberg(s.data(), empty)
+	c.statement = trino.CreateOwnIceberg(s.data(), marker(s.table.ID), empty)
 	return c, s.admit(c.columns)
 }

@@ -40,7 +40,7 @@ func (s *session) loading(ctx context.Context, change *record.Change, e *evoluti
 	}
 	switch rewrite := e.needsRewrite(); {
 	case first:
-		c.statement = trino.CreateIceberg(s.data(), rows)
+		c.statement = trino.CreateOwnIceberg(s.data(), marker(s.table.ID), rows)
 	case mode == record.Replace:
 		c.replacement = rows
 	case rewrite && mode == record.Upsert:

@@ -104,8 +104,8 @@ func (t *Tables) find(ctx context.Context, caller auth.Caller, id string) (recor
 		return record.ManagedTable{}, notFound()
 	}
 	table, err := t.db().ManagedTable(ctx, id)
-	if errors.Is(err, postgres.ErrNotFound) {
-		err = notFound()
+	if errors.Is(err, postgres.ErrNotFound) || table.Unmade {
+		return record.ManagedTable{}, notFound()
 	}
 	return table, err
 }
@@ -118,6 +118,10 @@ const codeNotFound refusal.Code = "managed_table_not_found"
 
 func notFound() error {
 	return refusal.New(refusal.NotFound, codeNotFound, "No managed table that you can see has that id or name.", "List the managed tables.")
+}
+
+func isNotFound(err error) bool {
+	return refusal.In(err) != nil && refusal.In(err).Code == codeNotFound
 }
 
 func required(table record.ManagedTable, c record.ManagedColumn) bool {

@@ -27,13 +27,23 @@ type session struct {
 
 // withTable takes a table's lock, settles what an earlier holder left, and runs work. Patience 0 waits for the lock.
 func (t *Tables) withTable(ctx context.Context, id string, patience time.Duration, work func(context.Context, *session) error) error {
+	return t.holding(ctx, record.ManagedTable{ID: id}, patience, work)
+}
+
+// outlastingTheDead is the patience that outlasts the lease of a holder that died, but not a live one's work.
+func (t *Tables) outlastingTheDead() time.Duration { return t.config().Timing.LockLease * 5 / 4 }
+
+// holding is withTable, but also for an unmade table that is yet to be stored.
+func (t *Tables) holding(ctx context.Context, table record.ManagedTable, patience time.Duration, work func(context.Context, *session) error) error {
 	if err := t.requireWritable(); err != nil {
 		return err
 	}
-	request := postgres.LockRequest{Name: "managed:" + id, Lease: t.config().Timing.LockLease, Patience: patience}
+	request := postgres.LockRequest{Name: "managed:" + table.ID, Lease: t.config().Timing.LockLease, Patience: patience}
 	return t.db().WithLock(ctx, request, func(ctx context.Context, lock *postgres.Lock) error {
 		s := &session{Tables: t, lock: lock, engine: t.connection().RegistrarClient()}
-		if err := s.settle(ctx, id); err != nil {
+		if err := s.settle(ctx, table.ID); isNotFound(err) && table.Unmade {
+			s.table = table
+		} else if err != nil {
 			return err
 		}
 		return work(ctx, s)

@@ -11,13 +11,20 @@ import (
 )
 
 // settle loads the table, and finishes or undoes a change that a holder left when it failed or died.
+// A table whose creation did not finish is removed, and is then not found.
 func (s *session) settle(ctx context.Context, tableID string) error {
 	if err := s.reload(ctx, tableID); err != nil {
 		return err
 	}
 	underWay, err := s.db().ChangesUnderWay(ctx, tableID)
-	if err != nil || len(underWay) == 0 {
+	switch {
+	case err != nil:
 		return err
+	case len(underWay) == 0 && s.table.Unmade:
+		s.log().InfoContext(ctx, "forgetting a table whose creation failed", "table", s.table.Name)
+		return cmp.Or(s.lock.ForgetManagedTable(ctx, tableID), notFound())
+	case len(underWay) == 0:
+		return nil
 	}
 	change := underWay[0]
 	if s.event != nil { // its own holder, who goes on to record a failure with its cause
@@ -42,15 +49,23 @@ func (s *session) finishOrUndo(ctx context.Context, change record.Change, failed
 		if err != nil {
 			return err
 		}
-		if landed {
+		switch {
+		case change.Key == postgres.CreationKey && change.Intent.Event != nil: // an earlier release's left no marker to unmake it by
+			err = s.unmake(ctx)
+		case landed:
 			return s.finish(ctx, change)
+		default:
+			err = s.undo(ctx, change)
 		}
-		if err := s.undo(ctx, change); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	if err := s.deleteStagingCopy(ctx, change); err != nil {
 		return err
+	}
+	if s.table.Unmade {
+		return cmp.Or(failed().ForgetManagedTable(ctx, s.table.ID), notFound())
 	}
 	return failed().ForgetChange(ctx, change.ID)
 }

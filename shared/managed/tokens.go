@@ -34,8 +34,8 @@ type IssuedToken struct {
 
 // IssueToken lets an external engine use the tables with those ids or names, with the caller's rights. A life of 0 is the usual one.
 func (t *Tables) IssueToken(ctx context.Context, caller auth.Caller, wanted []string, life time.Duration) (issued IssuedToken, err error) {
-	event := record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: "issue"}
-	defer func() { t.trail().Record(ctx, event, err) }()
+	attempt := t.trail().Begin(record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: "issue"})
+	defer func() { attempt.End(ctx, err) }()
 	if err := cmp.Or(t.RequireMember(caller), t.RequireEngines()); err != nil {
 		return issued, err
 	}
@@ -59,10 +59,15 @@ func (t *Tables) IssueToken(ctx context.Context, caller auth.Caller, wanted []st
 			ids, names = append(ids, table.ID), append(names, table.Name)
 		}
 	}
-	if issued.Token, issued.EngineToken, err = (auth.EngineTokens{DB: t.db()}).Issue(ctx, caller, ids, life); err != nil {
+	id := auth.NewEngineTokenID()
+	attempt.Detail = fmt.Sprintf("issue %s for %s, for %s", id, strings.Join(names, ", "), life)
+	err = attempt.Commit(ctx, func(event record.AuditEvent) (err error) {
+		issued.Token, issued.EngineToken, err = auth.EngineTokens{DB: t.db().Recording(event)}.IssueAs(ctx, id, caller, ids, life)
+		return err
+	})
+	if err != nil {
 		return IssuedToken{}, err
 	}
-	event.Detail = fmt.Sprintf("issue %s for %s, for %s", issued.ID, strings.Join(names, ", "), life)
 	issued.CatalogURI = origin.URL(ctx, CatalogPath)
 	issued.Snippets = t.snippets(issued, names[0])
 	return issued, nil
@@ -92,11 +97,14 @@ func (t *Tables) Tokens(ctx context.Context, caller auth.Caller, table string, p
 
 // RevokeToken ends a token from its next request on.
 func (t *Tables) RevokeToken(ctx context.Context, caller auth.Caller, id string) error {
-	err := t.db().DeleteEngineToken(ctx, id, tokensOf(caller))
+	attempt := t.trail().Begin(record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: fmt.Sprintf("revoke %.16q", id)})
+	err := attempt.Commit(ctx, func(event record.AuditEvent) error {
+		return t.db().Recording(event).DeleteEngineToken(ctx, id, tokensOf(caller))
+	})
 	if errors.Is(err, postgres.ErrNotFound) {
 		err = refusal.New(refusal.NotFound, "engine_token_not_found", "You have no engine token with that id.", "List your tokens.")
 	}
-	t.trail().Record(ctx, record.AuditEvent{Action: record.ActionEngineToken, Actor: caller.Address, Detail: fmt.Sprintf("revoke %.16q", id)}, err)
+	attempt.End(ctx, err)
 	return err
 }
 

@@ -17,9 +17,12 @@ const (
 
 // AddEngineToken stores a token under the hash of its secret.
 func (db *DB) AddEngineToken(ctx context.Context, t record.EngineToken, hash []byte, life time.Duration) (record.EngineToken, error) {
-	return first(records[record.EngineToken](ctx, db, `INSERT INTO engine_tokens (id, hash, address, persona, admin, key_id, tables, expires_at)
-		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, now() + $8::interval) RETURNING `+engineTokenColumns,
-		t.ID, hash, t.Address, t.Persona, t.Admin, t.KeyID, t.Tables, life))
+	err := db.exec(ctx, `INSERT INTO engine_tokens (id, hash, address, persona, admin, key_id, tables, expires_at)
+		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, now() + $8::interval)`, t.ID, hash, t.Address, t.Persona, t.Admin, t.KeyID, t.Tables, life)
+	if err != nil {
+		return record.EngineToken{}, err
+	}
+	return first(records[record.EngineToken](ctx, db, `SELECT `+engineTokenColumns+` FROM engine_tokens WHERE id = $1`, t.ID))
 }
 
 // LiveEngineToken returns the token with that hash, unless it expired or its API key was revoked.
@@ -40,8 +43,11 @@ func (db *DB) LiveEngineTokens(ctx context.Context, f EngineTokenFilter, page re
 
 // DeleteEngineToken removes a token of the owner's, or with "" of anybody's.
 func (db *DB) DeleteEngineToken(ctx context.Context, id, owner string) error {
-	_, err := value[string](ctx, db, `DELETE FROM engine_tokens WHERE id = $1 AND ($2 = '' OR address = $2) RETURNING id`, text(id), owner)
-	return err
+	// Looked up first, because a write's riders commit whether or not it finds a row.
+	if _, err := value[string](ctx, db, `SELECT id FROM engine_tokens WHERE id = $1 AND ($2 = '' OR address = $2)`, text(id), owner); err != nil {
+		return err
+	}
+	return db.exec(ctx, `DELETE FROM engine_tokens WHERE id = $1`, text(id))
 }
 
 // DeleteExpiredEngineTokens removes the tokens whose time is up.

@@ -12,19 +12,48 @@ import (
 // ErrTaken means that another record has the name.
 var ErrTaken = errors.New("the name is taken")
 
-const managedColumns = `id, name, owner, description, classification, state, columns, primary_key, view_body, subscription, untidy, tidied_at, created_at,
-	write_policy, stamped_policy`
+// CreationKey is the key of the change that gives a new table its columns.
+const CreationKey = "create"
 
-// AddManagedTable stores a pending table, unless one with its id is there already.
-func (db *DB) AddManagedTable(ctx context.Context, t record.ManagedTable) error {
+// unmade is true while a table's creation is unfinished. Earlier releases forgot a failed one and kept its table, which
+// only the audit trail, where it reaches back so far, tells from a table that is meant to be pending.
+const unmade = `(columns IS NULL AND (
+	EXISTS (SELECT FROM managed_changes c WHERE c.table_id = managed_tables.id AND c.key = '` + CreationKey + `' AND NOT c.done)
+	OR NOT coalesce(
+		(SELECT bool_or(a.event::text ~ '"success": *true') FROM audit_events a WHERE a.registration_id = managed_tables.id AND a.action = 'managed_create'),
+		NOT EXISTS (SELECT FROM audit_events a WHERE a.at < managed_tables.created_at))))`
+
+const managedColumns = `id, name, owner, description, classification, state, columns, primary_key, view_body, subscription, untidy, tidied_at, created_at,
+	write_policy, stamped_policy, ` + unmade + ` AS unmade`
+
+const insertManagedTable = `INSERT INTO managed_tables (id, name, owner, description, classification, state, primary_key)
+	SELECT $1, $2, $3, $4, $5, 'pending', $6 WHERE NOT EXISTS (SELECT FROM managed_tables WHERE id = $1)`
+
+func newTableArgs(t record.ManagedTable) []any {
+	return []any{t.ID, t.Name, t.Owner, text(t.Description), t.Classification, t.PrimaryKey}
+}
+
+func orTaken(err error) error {
 	const uniqueViolation = "23505"
-	err := db.exec(ctx, `INSERT INTO managed_tables (id, name, owner, description, classification, state, primary_key)
-		SELECT $1, $2, $3, $4, $5, 'pending', $6 WHERE NOT EXISTS (SELECT FROM managed_tables WHERE id = $1)`,
-		t.ID, t.Name, t.Owner, text(t.Description), t.Classification, t.PrimaryKey)
 	if hasCode(err, uniqueViolation) {
 		return ErrTaken
 	}
 	return err
+}
+
+// AddManagedTable stores a pending table, unless one with its id is there already.
+//
+// Deprecated: use Lock.AddManagedTable.
+func (db *DB) AddManagedTable(ctx context.Context, t record.ManagedTable) error {
+	return orTaken(db.exec(ctx, insertManagedTable, newTableArgs(t)...))
+}
+
+// AddManagedTable stores a pending table, and with it any changes given.
+func (l *Lock) AddManagedTable(ctx context.Context, t record.ManagedTable, changes ...record.Change) error {
+	return orTaken(l.write(ctx, func(b *pgx.Batch) {
+		b.Queue(insertManagedTable, newTableArgs(t)...)
+		queueChanges(b, t.ID, changes)
+	}))
 }
 
 // ManagedTable returns a table by its id or its name.
@@ -37,7 +66,7 @@ func (db *DB) ManagedTable(ctx context.Context, idOrName string) (record.Managed
 func (db *DB) ManagedTables(ctx context.Context, search string, archived bool, page record.Page) ([]record.ManagedTable, int, error) {
 	return listing[record.ManagedTable]{
 		read: `SELECT ` + managedColumns + ` FROM managed_tables`, order: `ORDER BY name`, scan: pgx.RowToStructByNameLax[record.ManagedTable],
-		matching: `FROM managed_tables WHERE strpos(name, lower($1)) > 0 AND ($2 OR state <> 'archived')`,
+		matching: `FROM managed_tables WHERE strpos(name, lower($1)) > 0 AND ($2 OR state <> 'archived') AND NOT ` + unmade,
 	}.page(ctx, db, page, text(search), archived)
 }
 
@@ -53,7 +82,7 @@ func (db *DB) AllManagedTables(ctx context.Context) ([]record.ManagedTable, erro
 
 // SubscribersOf returns the tables that subscribe to a file.
 func (db *DB) SubscribersOf(ctx context.Context, fileID string) ([]record.ManagedTable, error) {
-	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> ''`, fileID)
+	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '' AND NOT `+unmade, fileID)
 }
 
 // SaveManagedTable stores a table, and with it any changes given.
@@ -67,12 +96,16 @@ func (l *Lock) SaveManagedTable(ctx context.Context, t record.ManagedTable, chan
 			view_body = $7, subscription = $8, subscribed_to = $9, untidy = $10, tidied_at = $11, write_policy = $12, stamped_policy = $13 WHERE id = $1`,
 			t.ID, text(t.Description), t.Classification, t.State, t.Columns, t.PrimaryKey, t.ViewBody, t.Subscription, subscribedTo, t.Untidy, t.TidiedAt,
 			t.WritePolicy, t.StampedPolicy)
-		for _, c := range changes {
-			b.Queue(`INSERT INTO managed_changes (id, table_id, key, fingerprint, done, entry, intent, snapshot) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-				ON CONFLICT (id) DO UPDATE SET done = excluded.done, entry = excluded.entry, intent = excluded.intent, snapshot = excluded.snapshot`,
-				c.ID, t.ID, text(c.Key), c.Fingerprint, c.Done, c.Entry, c.Intent, c.Entry.Snapshot)
-		}
+		queueChanges(b, t.ID, changes)
 	})
+}
+
+func queueChanges(b *pgx.Batch, tableID string, changes []record.Change) {
+	for _, c := range changes {
+		b.Queue(`INSERT INTO managed_changes (id, table_id, key, fingerprint, done, entry, intent, snapshot) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+				ON CONFLICT (id) DO UPDATE SET done = excluded.done, entry = excluded.entry, intent = excluded.intent, snapshot = excluded.snapshot`,
+			c.ID, tableID, text(c.Key), c.Fingerprint, c.Done, c.Entry, c.Intent, c.Entry.Snapshot)
+	}
 }
 
 // DistrustView records that a table's view must be written again.
@@ -80,10 +113,10 @@ func (l *Lock) DistrustView(ctx context.Context, id string) error {
 	return l.write(ctx, func(b *pgx.Batch) { b.Queue(`UPDATE managed_tables SET view_body = '' WHERE id = $1`, id) })
 }
 
-// ForgetManagedTable removes a table that never had a change.
+// ForgetManagedTable removes a table that never finished a change.
 func (l *Lock) ForgetManagedTable(ctx context.Context, id string) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`DELETE FROM managed_tables WHERE id = $1 AND NOT EXISTS (SELECT FROM managed_changes WHERE table_id = $1)`, id)
+		b.Queue(`DELETE FROM managed_tables WHERE id = $1 AND NOT EXISTS (SELECT FROM managed_changes WHERE table_id = $1 AND done)`, id)
 	})
 }
 

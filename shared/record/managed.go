@@ -47,6 +47,8 @@ type ManagedTable struct {
 	WritePolicy  WritePolicy
 	// StampedPolicy is what the Iceberg table's property was last set to, or "" when it must be set again.
 	StampedPolicy WritePolicy
+	// Unmade marks a table whose creation is under way or has failed. It only holds the name.
+	Unmade bool
 	// Untidy counts the writes since the table was last compacted.
 	Untidy    int
 	TidiedAt  time.Time

@@ -5,14 +5,36 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 )
 
 // CreateIceberg returns the statement that makes a table of rows, in one commit.
-func CreateIceberg(table Name, rows Rows) string {
-	return fmt.Sprintf("CREATE TABLE %s WITH (format_version = 2) AS %s", table.SQL(), rows)
+//
+// Deprecated: use CreateOwnIceberg.
+func CreateIceberg(table Name, rows Rows) string { return createIceberg(table, "", rows) }
+
+// CreateOwnIceberg returns the statement that makes a table of rows, in one commit. IsOwnIceberg finds the marker until the table is rewritten.
+func CreateOwnIceberg(table Name, marker string, rows Rows) string {
+	return createIceberg(table, ownComment(marker)+" ", rows)
+}
+
+func createIceberg(table Name, comment string, rows Rows) string {
+	return fmt.Sprintf("CREATE TABLE %s %sWITH (format_version = 2) AS %s", table.SQL(), comment, rows)
+}
+
+func ownComment(marker string) string { return "COMMENT " + Literal("Made by tablemount as "+marker) }
+
+// IsOwnIceberg reports whether a table exists and was created with the marker.
+func (c *Client) IsOwnIceberg(ctx context.Context, table Name, marker string) (bool, error) {
+	var definition string
+	err := c.scanOne(ctx, "SHOW CREATE TABLE "+table.SQL(), &definition)
+	if named(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND") {
+		return false, nil
+	}
+	return strings.Contains(definition, ownComment(marker)), err
 }
 
 var locationProperty = regexp.MustCompile(`(?m)^\s+location = ('(?:[^']|'')*'),?$`)
