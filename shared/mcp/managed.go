@@ -102,7 +102,7 @@ func (t *tools) addManagedChange(s *sdk.Server) {
 		name: "change_managed_table", title: "Create and change managed tables", destructive: true, run: t.changeManaged, answers: []answer{managedAnswer{}, running{}},
 		description: `Copy a file's rows into a typed Iceberg table. Use it when rows must build up over many files, or be updated by key; to query one file where it lies, use manage_table.
 - create (table, classification; reference, primary_key, columns): infers the types from every row and loads the file. Without a reference, columns declares an empty table.
-- write (table, mode, reference): append or upsert; administrators also replace, or delete with where. New columns are added and types only widen. Give an idempotency_key, so that a retry cannot append twice.
+- write (table, mode, reference): append or upsert; administrators also replace, or delete with where. An upsert leaves the columns that are masked for you as they are in the rows that match. New columns are added and types only widen. Give an idempotency_key, so that a retry cannot append twice.
 - edit (table, edit): the description, classification, primary key, column masks, or a subscription that loads each new version of a file.
 - rename_column (table, column, new_name), profile (table).
 - For administrators: rollback (table, change_id), archive (table), restore (table).`,

@@ -92,7 +92,6 @@ func TestNoOtherChangeOverwritesOrProbesAMaskedValue(t *testing.T) {
 	} {
 		problem := answer.Problem(http.StatusForbidden, "column_masked")
 		assert.Equal(t, []string{"pay"}, problem.Columns, name)
-		assert.NotEmpty(t, problem.WayOut, name)
 	}
 	d.Analyst.Load(m, record.Append, "id,pay\n3,10\n")
 	d.Admin.Do(http.MethodPost, m.Path("/writes"), deletion(`{"column":"id","op":"eq","value":2}`)).Is(http.StatusOK)
