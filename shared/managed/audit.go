@@ -3,6 +3,7 @@ package managed
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/record"
@@ -81,5 +82,7 @@ func (s *session) concludeChange(ctx context.Context, change record.Change) erro
 	})
 }
 
-// repeats makes the attempt's event that of a change which is done already.
-func (s *session) repeats(done record.Change) { s.event.ID = done.ID }
+// repeats marks the attempt as one that changes nothing, because an earlier one with its key has.
+func (s *session) repeats(done record.Change) {
+	s.event.Detail = strings.TrimSuffix("repeat of the change "+done.ID+": "+s.event.Detail, ": ")
+}

@@ -86,7 +86,7 @@ func (s *session) outcome(ctx context.Context, change record.Change, failure err
 	if err != nil {
 		return change, failure
 	}
-	s.repeats(done)
+	s.event.ID = done.ID // stored with the change, even if the answer to that write was lost
 	return done, nil
 }
 

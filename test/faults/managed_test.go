@@ -46,7 +46,8 @@ func TestAManagedTableMatchesItsModel(t *testing.T) {
 		m.step(step)
 	}
 	m.converge()
-	require.ElementsMatch(t, m.Stored("SELECT id FROM managed_changes"), m.Stored("SELECT id FROM audit_events WHERE action LIKE 'managed%' AND event->>'success' = 'true'"),
+	require.ElementsMatch(t, m.Stored("SELECT id FROM managed_changes"), m.Stored(`SELECT id FROM audit_events
+		WHERE action LIKE 'managed%' AND event->>'success' = 'true' AND coalesce(event->>'detail', '') NOT LIKE 'repeat of%'`),
 		"one event for each change")
 	require.Empty(t, m.InEngine(m.BackingSchema))
 	require.Len(t, m.Keys(m.Bucket), len(m.Stored("SELECT key FROM file_versions")))

@@ -169,11 +169,11 @@ func TestAChangeAndItsAuditEventCommitTogetherAndOnce(t *testing.T) {
 	token.Load()
 
 	// The write had reached the engine, so the next holder records it.
-	for range 2 {
-		keyed(t, d.Analyst, d.Deployment, m, "once", write).Is(http.StatusOK)
-	}
+	change := harness.Decode[managed.Entry](keyed(t, d.Analyst, d.Deployment, m, "once", write), http.StatusOK)
+	d.Sweep()
 	assert.Equal(t, []string{"[1,null]", "[2,null]"}, d.RowsOf(m))
 	events := d.Audit(record.ActionManagedWrite)
-	require.Len(t, events, 1)
-	assert.Equal(t, []any{true, d.Analyst.Address, 1, "append, recorded after an interruption"}, []any{events[0].Success, events[0].Actor, events[0].Version, events[0].Detail})
+	require.Len(t, events, 2)
+	assert.Equal(t, "repeat of the change "+change.ID+": append", events[0].Detail)
+	assert.Equal(t, []any{true, d.Analyst.Address, 1, "append, recorded after an interruption"}, []any{events[1].Success, events[1].Actor, events[1].Version, events[1].Detail})
 }
