@@ -118,6 +118,8 @@ func TestTheOptionsSayHowValuesAreWritten(t *testing.T) {
 		{",", "", "1 000", typedAs{"BIGINT", comma, "thousands separators"}},
 		{",", "", "12.500|0.125", typedAs{"VARCHAR", "", "line 3"}},
 		{",", "", "192.168.100.200", typedAs{"VARCHAR", "", "IP address"}},
+		{",", "", "1.000.000.000", typedAs{"BIGINT", comma, "thousands separators"}},
+		{",", "", "192.168.100.256", typedAs{"BIGINT", comma, "thousands separators"}},
 		{",", "", "25.01.2026", typedAs{"DATE", dayFirst, "day first"}},
 		{",", "dmy", "north", typedAs{"VARCHAR", "", ""}},
 		{"", "dmy", "01/02/2026", typedAs{"DATE", dayFirst, "day first"}},

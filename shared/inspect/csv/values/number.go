@@ -3,7 +3,7 @@ package values
 import (
 	"bytes"
 	"math"
-	"net/netip"
+	"regexp"
 	"strconv"
 	"unicode/utf8"
 )
@@ -135,7 +135,7 @@ func (n *Numbers) add(value []byte, line int64, mark byte) {
 	when(marked && !x.couldBeThousands(), &n.Settling)
 	when(x.exponent != nil, &n.Exponent)
 	when(x.grouped, &n.Grouped)
-	when(x.grouped && !n.Amount.Found() && !isAddress(value), &n.Amount)
+	when(x.grouped && !n.Amount.Found() && !ipAddress.Match(value), &n.Amount)
 	when(x.grouped && marked, &n.Proof)
 	when(!n.Inexact.Found() && !x.fitsDouble(), &n.Inexact)
 
@@ -152,10 +152,8 @@ func (n *Numbers) add(value []byte, line int64, mark byte) {
 	}
 }
 
-func isAddress(value []byte) bool {
-	_, err := netip.ParseAddr(string(value))
-	return err == nil
-}
+// ipAddress matches the IPv4 addresses that are also numbers with points between their thousands.
+var ipAddress = regexp.MustCompile(`^(1?\d?\d|2[0-4]\d|25[0-5])(\.(1\d\d|2[0-4]\d|25[0-5])){3}$`)
 
 // magnitudeOf saturates rather than overflows.
 func magnitudeOf(whole []byte) uint64 {

@@ -57,7 +57,7 @@ func typedKind(value []byte) Kind {
 		return Time
 	}
 	for _, mark := range [...]byte{'.', ','} {
-		if _, ok := parseNumber(value, mark, nil); ok && !isAddress(value) {
+		if _, ok := parseNumber(value, mark, nil); ok && !ipAddress.Match(value) {
 			return Number
 		}
 	}
