@@ -45,6 +45,11 @@ func (f *choiceFlags) addDialect(cmd *cobra.Command) {
 	addNotation(cmd, &f.dialect.DecimalMark, &f.dialect.DateOrder)
 }
 
+// givesDialect reports whether any flag of addDialect was given.
+func (f *choiceFlags) givesDialect() bool {
+	return slices.ContainsFunc([]string{"delimiter", "quote", "encoding", "header-row", "no-header", "decimal-mark", "date-order"}, f.flags.Changed)
+}
+
 // addNotation adds the flags that say how a CSV writes its numbers and dates.
 func addNotation(cmd *cobra.Command, decimalMark, dateOrder *string) {
 	cmd.Flags().StringVar(decimalMark, "decimal-mark", "", "the `mark` before a CSV's decimals: . reads 1,000 as a thousand, and , reads 1.000 so")

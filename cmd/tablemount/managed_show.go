@@ -29,6 +29,11 @@ func (p *page) managedTable(t client.ManagedTable) {
 	}
 	if s := t.Subscription; s != nil {
 		p.line("%s", strings.TrimSpace(fmt.Sprintf("It takes each version of %s after %d, by %s. %s", s.Reference, s.Version, s.Mode, s.Error)))
+		if s.Options != nil {
+			p.line("It reads them with %s.", strings.Join(spellChoices(client.Registration{Options: *s.Options}), " "))
+		}
+	} else if t.SubscriptionStatus != nil {
+		p.line("%s", t.SubscriptionStatus.Reason)
 	}
 	if t.WritePolicy != writePolicies[0] {
 		p.line("External engines may write to it, under the policy %s.", t.WritePolicy)
@@ -74,9 +79,19 @@ func (p *page) managedHistory(changes []client.ManagedChange) {
 		if c.EngineToken != "" {
 			source = "engine token " + c.EngineToken
 		}
+		if c.Skipped != nil {
+			c.Mode = "skipped"
+		}
 		g.add(c.ID, localTime(c.At), c.Mode, strconv.FormatInt(c.RowsChanged, 10), c.Author, source, strings.Join(c.SchemaChanges, " "))
 	}
 	p.grid(g)
+	for _, c := range changes {
+		if c.Skipped != nil {
+			p.blank()
+			p.line("%s, %s: %s", c.ID, c.ObjectKey, c.Skipped.Reason)
+			p.sentences(c.Notes)
+		}
+	}
 }
 
 func (p *page) profile(profile client.Profile) {

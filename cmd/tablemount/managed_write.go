@@ -20,11 +20,15 @@ type loadFlags struct {
 	upload                 uploadFlags
 	dialect                choiceFlags
 	types, masks, required []string
+	version                int
+	accept                 bool
 }
 
 func (f *loadFlags) add(cmd *cobra.Command) {
 	f.upload.add(cmd)
 	f.dialect.addDialect(cmd)
+	cmd.Flags().IntVar(&f.version, "version", 0, "read this `version` of a stored file, instead of its current one")
+	cmd.Flags().BoolVar(&f.accept, "accept", false, "take a file that has none of the table's columns, this once")
 	cmd.Flags().StringArrayVar(&f.types, "column-type", nil, "declare a column as `NAME=TYPE`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.masks, "mask", nil, "mask a new column below a clearance, as `NAME=LEVEL`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.required, "required", nil, "refuse rows that leave this `column` of a new table empty; may be repeated")
@@ -59,6 +63,9 @@ func (f *loadFlags) file(ctx context.Context, s *session, words []string) (file 
 	}
 	for _, name := range f.required {
 		choice(name).Nullable = new(false)
+	}
+	if file.Version, file.Accept = f.version, f.accept; f.version != 0 && (len(words) == 0 || !isReference(words[0])) {
+		return file, misuse("--version needs a stored file: give its reference")
 	}
 	chosen, err := f.dialect.over(client.Registration{})
 	if file.Options = chosen.Options; err != nil || len(words) == 0 {
@@ -101,14 +108,19 @@ func (s *session) storeOnce(ctx context.Context, local localFile) (stored, error
 
 func (m *managedCommand) preview() *cobra.Command {
 	var load loadFlags
+	var table string
 	cmd := managedSubcommand(m, "preview FILE", "Show the columns that a file would give a table", "orders.csv", cobra.ExactArgs(1),
 		func(ctx context.Context, s *session, args []string) (client.ManagedPreview, error) {
 			file, err := load.file(ctx, s, args)
 			if err != nil {
 				return client.ManagedPreview{}, err
 			}
+			if table != "" {
+				return s.PreviewManagedWrite(ctx, table, file)
+			}
 			return s.PreviewManaged(ctx, file)
 		}, (*page).managedPreview)
+	cmd.Flags().StringVar(&table, "table", "", "read the file as a write to the table of this `name` would")
 	load.add(cmd)
 	return cmd
 }
@@ -202,10 +214,20 @@ func (m *managedCommand) edit() *cobra.Command {
 		description  string
 		key, masks   []string
 		subscription client.Subscription
+		dialect      choiceFlags
 		cmd          *cobra.Command
 	)
 	cmd = m.describing("edit TABLE", "Change a table's description, classification, key, masks, subscription or write policy", "orders --mask email=confidential", 1,
 		func(ctx context.Context, s *session, args []string) (client.ManagedTable, error) {
+			chosen, err := dialect.over(client.Registration{})
+			if err != nil {
+				return client.ManagedTable{}, err
+			}
+			if dialect.givesDialect() {
+				if subscription.Options = &chosen.Options; subscription.Reference == "" {
+					return client.ManagedTable{}, misuse("the flags that say how to read a CSV go with --subscribe")
+				}
+			}
 			if word := string(subscription.Reference); word != "" {
 				file, err := s.findFile(ctx, word)
 				if err != nil {
@@ -237,6 +259,7 @@ func (m *managedCommand) edit() *cobra.Command {
 	cmd.Flags().StringVar(&subscription.Mode, "mode", "", "with --subscribe: append or upsert")
 	cmd.Flags().StringVar(&edit.WritePolicy, "write-policy", "", "what external engines may commit, as a `policy`: "+strings.Join(writePolicies, ", ")+
 		"; with the last they can overwrite and delete every row")
+	dialect.addDialect(cmd)
 	restrict(cmd, "write-policy", writePolicies...)
 	restrict(cmd, "classification", levels...)
 	return cmd

@@ -88,6 +88,10 @@ func (a *API) managedChangeRoutes() {
 		func(ctx context.Context, caller auth.Caller, in *idempotentBody[managed.WriteRequest]) (operations.Outcome[managed.Entry], error) {
 			return a.runner.WriteManaged(ctx, caller, in.ID, in.Body, in.Key)
 		})
+	slowRoute(a, managedEndpoint(http.MethodPost, "/{id}/preview", "preview-write", "See a file as a write to the table would read it", http.StatusOK),
+		func(ctx context.Context, caller auth.Caller, in *managedBody[managed.PreviewRequest]) (operations.Outcome[managed.Preview], error) {
+			return a.runner.PreviewManagedWrite(ctx, caller, in.ID, in.Body)
+		})
 	slowRoute(a, managedEndpoint(http.MethodPost, "/{id}/rollback", "rollback", "Bring back the rows as an earlier change left them", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *idempotentBody[managed.RollbackRequest]) (operations.Outcome[managed.Entry], error) {
 			return a.runner.RollbackManaged(ctx, caller, in.ID, in.Body, in.Key)

@@ -62,6 +62,7 @@ func New(ctx context.Context, cfg *config.Config, base aws.Config, log *slog.Log
 		return nil, err
 	}
 	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Revive, a.Registry.Files.ExpireUploads, a.Sessions.Expire, a.EngineTokens.Expire, a.Operations.Managed.Upkeep)
+	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Managed.EndForgotten)
 	a.Registry.Subscribers = append(a.Registry.Subscribers, a.Operations.Managed.CatchUp)
 	return a, nil
 }

@@ -24,6 +24,11 @@ func (c *Client) PreviewManaged(ctx context.Context, file ManagedFile) (ManagedP
 	return call[ManagedPreview](ctx, c, http.MethodPost, managedTables+"/preview", file)
 }
 
+// PreviewManagedWrite returns a file's columns as a write to the table would read them.
+func (c *Client) PreviewManagedWrite(ctx context.Context, table string, file ManagedFile) (ManagedPreview, error) {
+	return call[ManagedPreview](ctx, c, http.MethodPost, managedPath(table, "/preview"), file)
+}
+
 // ManagedTables lists the tables whose name holds search.
 func (c *Client) ManagedTables(ctx context.Context, search string, archived bool, page Page) (ManagedListing, error) {
 	return get[ManagedListing](ctx, c, managedTables+page.query(url.Values{"q": {search}, "archived": {strconv.FormatBool(archived)}}))

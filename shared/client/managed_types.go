@@ -23,11 +23,13 @@ type ManagedTable struct {
 		Version int    `json:"version"`
 		Error   string `json:"error,omitempty"`
 	} `json:"subscription,omitempty"`
-	WritePolicy string    `json:"write_policy"`
-	Owner       string    `json:"owner"`
-	CreatedAt   time.Time `json:"created_at"`
-	CanEdit     bool      `json:"can_edit"`
-	Notes       []string  `json:"notes,omitempty"`
+	// SubscriptionStatus is set while the subscription waits, and once it has ended by itself.
+	SubscriptionStatus *SubscriptionStatus `json:"subscription_status,omitempty"`
+	WritePolicy        string              `json:"write_policy"`
+	Owner              string              `json:"owner"`
+	CreatedAt          time.Time           `json:"created_at"`
+	CanEdit            bool                `json:"can_edit"`
+	Notes              []string            `json:"notes,omitempty"`
 }
 
 // ManagedColumn is a column of a managed table. A masked one is NULL for this caller.
@@ -59,7 +61,12 @@ type ColumnChoice struct {
 type ManagedFile struct {
 	Reference Reference      `json:"reference,omitempty"`
 	Columns   []ColumnChoice `json:"columns,omitempty"`
-	Options   Dialect        `json:"options,omitzero"`
+	// Options, left out of a write, are those with which the table has read the file so far.
+	Options Dialect `json:"options,omitzero"`
+	// Version is the one to load, or 0 for the current one.
+	Version int `json:"version,omitempty"`
+	// Accept loads a file that has none of the table's columns.
+	Accept bool `json:"accept,omitempty"`
 }
 
 // NewManagedTable asks for a table: from a file, from columns, or with neither pending.
@@ -73,6 +80,7 @@ type NewManagedTable struct {
 
 // ManagedPreview is what was inferred from every row of a file.
 type ManagedPreview struct {
+	Version  int    `json:"version,omitempty"`
 	Format   string `json:"format"`
 	RowCount int64  `json:"row_count"`
 	Columns  []struct {
@@ -110,6 +118,15 @@ type ManagedChange struct {
 	SchemaChanges []string  `json:"schema_changes"`
 	Notes         []string  `json:"notes"`
 	SnapshotID    string    `json:"snapshot_id"`
+	ObjectKey     string    `json:"object_key,omitempty"`
+	// Skipped is set when a subscription did not load the version. A write with its File and Version does.
+	Skipped *Skip `json:"skipped,omitempty"`
+}
+
+// Skip is why a subscription did not load a version.
+type Skip struct {
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
 }
 
 // ManagedHistory is a page of a table's changes, newest first.
@@ -139,6 +156,15 @@ type ColumnClearance struct {
 type Subscription struct {
 	Reference Reference `json:"reference"`
 	Mode      string    `json:"mode,omitempty"`
+	// Options say how to read each version. Nil keeps those with which the table has read the file so far.
+	Options *Dialect `json:"options,omitempty"`
+}
+
+// SubscriptionStatus says why a subscription is not loading. Its state is waiting or ended.
+type SubscriptionStatus struct {
+	State  string `json:"state"`
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
 }
 
 // Profile is a snapshot of a table's statistics.

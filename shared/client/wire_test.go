@@ -68,6 +68,7 @@ func TestWireTypesMatchTheServedOpenAPIDocument(t *testing.T) {
 		{"post", "exports", Export{}, "201", Exported{}},
 		{"post", "managed-tables", NewManagedTable{}, "201", ManagedTable{}},
 		{"post", "managed-tables/preview", ManagedFile{}, "200", ManagedPreview{}},
+		{"post", "managed-tables/{id}/preview", ManagedFile{}, "200", ManagedPreview{}},
 		{"get", "managed-tables", nil, "200", ManagedListing{}},
 		{"patch", "managed-tables/{id}", ManagedEdit{}, "200", ManagedTable{}},
 		{"post", "managed-tables/{id}/writes", ManagedWrite{}, "200", ManagedChange{}},

@@ -63,12 +63,7 @@ func (s sighting) compare() trailChange {
 			})
 		}
 	}
-	slices.SortFunc(change.trail.Versions, func(a, b record.Version) int {
-		if s.file.IsDropFolder() {
-			return cmp.Or(byAge(b, a), cmp.Compare(b.Number, a.Number))
-		}
-		return cmp.Compare(b.Number, a.Number)
-	})
+	slices.SortFunc(change.trail.Versions, func(a, b record.Version) int { return Rank(s.file, b, a) })
 	head, _ := change.trail.Head()
 	change.trail.File.Head = head.Number
 	return change
@@ -82,10 +77,6 @@ func (t *Trail) keep(v record.Version, grace time.Duration) {
 	if due := v.MissingSince.Add(grace); t.RecheckAt.IsZero() || due.Before(t.RecheckAt) {
 		t.RecheckAt = due
 	}
-}
-
-func byAge(a, b record.Version) int {
-	return cmp.Or(a.SourceTime.Compare(b.SourceTime), cmp.Compare(a.SourceKey, b.SourceKey))
 }
 
 // recheck returns a recorded version as the listing finds it: there, missing or gone.

@@ -52,6 +52,9 @@ func Inspect(ctx context.Context, src report.Source, opts report.Options) (repor
 	return withoutNils(rep), nil
 }
 
+// CheckOverrides refuses overrides that no file could be read with.
+func CheckOverrides(overrides report.Overrides) error { return csv.CheckOverrides(overrides) }
+
 // Declare returns rep with the types that typing asks for, and any problems they cause.
 // It never changes rep, so one inspection serves every table over a version.
 func Declare(rep report.Report, typing report.Typing) report.Report {

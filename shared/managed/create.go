@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type CreateRequest struct {
 	Description    string           `json:"description,omitempty" maxLength:"2000"`
 	PrimaryKey     []string         `json:"primary_key,omitempty"`
 	Reference      string           `json:"reference,omitempty" doc:"The file to infer the columns from, and to load"`
+	Version        int              `json:"version,omitempty" minimum:"0" doc:"The version to load, instead of the current one"`
+	Accept         bool             `json:"accept,omitempty" doc:"As in a write. A new table has no rule for it to override"`
 	Columns        []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to the inference or, without a file, the columns"`
 	Options        report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
@@ -34,6 +37,9 @@ func (t *Tables) MayCreate(caller auth.Caller, req CreateRequest) (name string, 
 	}
 	if !req.Classification.Valid() {
 		return "", refusal.Invalid("The classification must be one of %v.", config.Levels)
+	}
+	if req.Reference == "" && req.Version != 0 {
+		return "", refusal.Invalid("A version needs the reference of its file.")
 	}
 	if err := t.requireWritable(); err != nil {
 		return "", err
@@ -51,7 +57,7 @@ func (t *Tables) Create(ctx context.Context, caller auth.Caller, id string, req 
 	}
 	var from resolved
 	if err == nil && req.Reference != "" {
-		from = t.resolve(ctx, caller, req.Reference, req.Accepted)
+		from = t.resolve(ctx, caller, req.Reference, cmp.Or(req.Version, req.Accepted))
 	}
 	event := record.AuditEvent{Action: record.ActionManagedCreate, Actor: caller.Address, File: req.Reference}
 	err = t.audited(ctx, event, table, err, func(ctx context.Context, s *session) (err error) {

@@ -12,22 +12,23 @@ import (
 
 // Table is a managed table as callers see it.
 type Table struct {
-	ID             string              `json:"id"`
-	Name           string              `json:"name"`
-	State          record.ManagedState `json:"state" enum:"pending,active,archived,restored"`
-	Connection     string              `json:"connection"`
-	QueryTable     string              `json:"query_table" doc:"The name to write after FROM, once the table has columns"`
-	Classification config.Level        `json:"classification" enum:"public,internal,confidential,restricted"`
-	Description    string              `json:"description"`
-	PrimaryKey     []string            `json:"primary_key"`
-	Columns        []Column            `json:"columns"`
-	MasksPending   bool                `json:"masks_pending,omitempty" doc:"The columns' masks are not known to be in force in query_table. The next sweep applies them"`
-	Subscription   *Subscription       `json:"subscription,omitempty"`
-	WritePolicy    record.WritePolicy  `json:"write_policy" enum:"governed_only,open_append,open_full" doc:"What external engines may commit"`
-	Owner          string              `json:"owner"`
-	CreatedAt      time.Time           `json:"created_at"`
-	CanEdit        bool                `json:"can_edit"`
-	Notes          []string            `json:"notes,omitempty" doc:"On creation: what was decided about the file"`
+	ID                 string              `json:"id"`
+	Name               string              `json:"name"`
+	State              record.ManagedState `json:"state" enum:"pending,active,archived,restored"`
+	Connection         string              `json:"connection"`
+	QueryTable         string              `json:"query_table" doc:"The name to write after FROM, once the table has columns"`
+	Classification     config.Level        `json:"classification" enum:"public,internal,confidential,restricted"`
+	Description        string              `json:"description"`
+	PrimaryKey         []string            `json:"primary_key"`
+	Columns            []Column            `json:"columns"`
+	MasksPending       bool                `json:"masks_pending,omitempty" doc:"The columns' masks are not known to be in force in query_table. The next sweep applies them"`
+	Subscription       *Subscription       `json:"subscription,omitempty"`
+	SubscriptionStatus *SubscriptionStatus `json:"subscription_status,omitempty" doc:"Set while the subscription waits, and once it has ended by itself"`
+	WritePolicy        record.WritePolicy  `json:"write_policy" enum:"governed_only,open_append,open_full" doc:"What external engines may commit"`
+	Owner              string              `json:"owner"`
+	CreatedAt          time.Time           `json:"created_at"`
+	CanEdit            bool                `json:"can_edit"`
+	Notes              []string            `json:"notes,omitempty" doc:"On creation: what was decided about the file"`
 }
 
 // Column is one column of a managed table.
@@ -38,14 +39,6 @@ type Column struct {
 	Nullable  bool         `json:"nullable"`
 	Clearance config.Level `json:"clearance,omitempty" enum:"public,internal,confidential,restricted" doc:"Personas below it see NULL"`
 	Masked    bool         `json:"masked" doc:"Whether the caller is one of them"`
-}
-
-// Subscription is the file whose new versions a table loads.
-type Subscription struct {
-	Reference string      `json:"reference"`
-	Mode      record.Mode `json:"mode" enum:"append,upsert"`
-	Version   int         `json:"version" doc:"The last version that was loaded or passed over"`
-	Error     string      `json:"error,omitempty" doc:"Why a version was passed over"`
 }
 
 func (t *Tables) describe(caller auth.Caller, table record.ManagedTable) Table {
@@ -60,8 +53,8 @@ func (t *Tables) describe(caller auth.Caller, table record.ManagedTable) Table {
 			Name: c.Name, Heading: c.Heading, Type: c.Type, Nullable: !required(table, c), Clearance: c.Clearance, Masked: !t.sees(caller, c.Clearance),
 		})
 	}
-	if s := table.Subscription; s != nil {
-		described.Subscription = &Subscription{Reference: record.Reference(s.FileKind, s.FileID), Mode: s.Mode, Version: s.After, Error: s.Error}
+	if sub := table.Subscription; sub != nil {
+		described.Subscription, described.SubscriptionStatus = describeSubscription(*sub)
 	}
 	return described
 }
@@ -72,7 +65,8 @@ func (t *Tables) Get(ctx context.Context, caller auth.Caller, id string) (Table,
 	if err != nil {
 		return Table{}, err
 	}
-	return t.describe(caller, table), nil
+	table, err = t.withPresentStatus(ctx, table)
+	return t.describe(caller, table), err
 }
 
 // Listing is a page of managed tables, by name.
@@ -90,6 +84,9 @@ func (t *Tables) List(ctx context.Context, caller auth.Caller, search string, ar
 	}
 	tables, total, err := t.db().ManagedTables(ctx, search, archived, listing.Page)
 	for _, table := range tables {
+		if table, err = t.withPresentStatus(ctx, table); err != nil {
+			return listing, err
+		}
 		listing.Tables = append(listing.Tables, t.describe(caller, table))
 	}
 	listing.Total = total

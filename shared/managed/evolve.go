@@ -8,6 +8,7 @@ import (
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -43,6 +44,8 @@ type evolution struct {
 	chosen map[int]bool
 	// toText allows a typed column to become VARCHAR.
 	toText bool
+	// empty is set for a file with nothing in it, not even columns.
+	empty bool
 
 	typing report.Typing
 	typed  report.Report
@@ -55,13 +58,18 @@ func evolve(existing []record.ManagedColumn, rep report.Report, choices []Column
 		for _, c := range existing {
 			e.typing.Previous = append(e.typing.Previous, report.Column{Name: c.Name, Type: report.Varchar})
 		}
-		e.columns, e.from = slices.Clone(existing), slices.Repeat([]int{-1}, len(existing))
+		e.columns, e.from, e.empty = slices.Clone(existing), slices.Repeat([]int{-1}, len(existing)), true
 		return e, e.declare(rep)
 	}
 	if refused := rep.Refusal(); refused != nil {
 		return nil, refused
 	}
 	e.columns, e.from = match(existing, rep.Columns)
+	for i, at := range e.from {
+		if c := &e.columns[i]; c.Released && at >= 0 {
+			c.Notation, c.Released = admission.ReleasedNotation(c.Type, c.Notation), false
+		}
+	}
 	for _, choice := range choices {
 		if err := e.choose(choice); err != nil {
 			return nil, err
@@ -78,11 +86,14 @@ func evolve(existing []record.ManagedColumn, rep report.Report, choices []Column
 		if column.Type == "" {
 			column.Type = found.Type.ForIceberg()
 		}
-		if found.Notation != "" {
-			column.Notation = found.Notation
-		}
+		column.Notation = admission.FirstNotation(column.Notation, found.Notation)
 	}
 	return e, nil
+}
+
+// sharesNoColumn reports whether the table and the file both have columns, and none in common.
+func (e *evolution) sharesNoColumn() bool {
+	return len(e.existing) > 0 && !e.empty && slices.Max(e.from[:len(e.existing)]) < 0
 }
 
 func (e *evolution) choose(choice ColumnChoice) error {

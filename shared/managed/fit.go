@@ -3,16 +3,29 @@ package managed
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// fit settles each column's type so that no value changes, new or already in the table.
-func (s *session) fit(ctx context.Context, e *evolution, staged trino.Rows) error {
+// fitter decides which types a table's columns take.
+type fitter struct {
+	// misfits finds the values that a conversion would change, which only the engine can.
+	misfits func(context.Context, trino.Rows, trino.Mapping) (trino.Offenders, error)
+	// masked names the columns that the writer cannot see.
+	masked []string
+}
+
+func (s *session) fitter() fitter {
+	return fitter{misfits: s.engine.Misfits, masked: s.maskedFrom(s.writer, s.table.Columns)}
+}
+
+// fit settles each column's type so that no value changes, staged or held by the table.
+func (f fitter) fit(ctx context.Context, e *evolution, staged, held trino.Rows) error {
 	for i := range e.columns {
-		if err := s.fitColumn(ctx, e, i, staged); err != nil {
+		if err := f.fitColumn(ctx, e, i, staged); err != nil {
 			return err
 		}
 		if i >= len(e.existing) || e.existing[i].Type == e.columns[i].Type {
@@ -23,13 +36,11 @@ func (s *session) fit(ctx context.Context, e *evolution, staged trino.Rows) erro
 		if isMasked(e.columns[i].Clearance) && v.Type.IsNumeric() && !v.Type.Holds(v.FromType) {
 			return changesValues(v, "Correct the file, or declare the column VARCHAR in columns.")
 		}
-		if v.Type.IsNested() {
-			if err := s.requireSees(s.writer, "The file changes a column's fields, which is checked against its values",
-				"Leave the column out, or have somebody who is cleared for it write the file.", e.existing[i]); err != nil {
-				return err
-			}
+		if v.Type.IsNested() && slices.Contains(f.masked, v.Name) {
+			return columnsMasked([]string{v.Name}, "The file changes a column's fields, which is checked against its values",
+				"Leave the column out, or have somebody who is cleared for it write the file.")
 		}
-		if err := s.requireCarried(ctx, trino.RowsOf(s.data()), v, "Correct the file, or declare the column VARCHAR in columns."); err != nil {
+		if err := f.requireCarried(ctx, held, v, "Correct the file, or declare the column VARCHAR in columns."); err != nil {
 			return err
 		}
 	}
@@ -37,8 +48,8 @@ func (s *session) fit(ctx context.Context, e *evolution, staged trino.Rows) erro
 }
 
 // requireCarried refuses a conversion that would change any of a table's own values.
-func (s *session) requireCarried(ctx context.Context, rows trino.Rows, v trino.Mapping, wayOut string) error {
-	if _, fits, err := s.survives(ctx, rows, v); fits || err != nil {
+func (f fitter) requireCarried(ctx context.Context, rows trino.Rows, v trino.Mapping, wayOut string) error {
+	if _, fits, err := f.survives(ctx, rows, v); fits || err != nil {
 		return err
 	}
 	return changesValues(v, wayOut)
@@ -50,7 +61,7 @@ func changesValues(v trino.Mapping, wayOut string) error {
 		fmt.Sprintf("The column %s would go from %s to %s, which cannot be shown to keep every value.", v.Name, v.FromType, v.Type), wayOut)
 }
 
-func (s *session) fitColumn(ctx context.Context, e *evolution, i int, staged trino.Rows) error {
+func (f fitter) fitColumn(ctx context.Context, e *evolution, i int, staged trino.Rows) error {
 	v, column := e.incoming(i), &e.columns[i]
 	found := v.FromType.ForIceberg()
 	if v.From == "" || found == column.Type {
@@ -66,7 +77,7 @@ func (s *session) fitColumn(ctx context.Context, e *evolution, i int, staged tri
 	if e.typed.Format != report.CSV || notForCSV != nil {
 		var fits bool
 		var err error
-		if misfits, fits, err = s.survives(ctx, staged, v); fits || err != nil {
+		if misfits, fits, err = f.survives(ctx, staged, v); fits || err != nil {
 			return err
 		}
 	}
@@ -83,7 +94,7 @@ func (s *session) fitColumn(ctx context.Context, e *evolution, i int, staged tri
 	default:
 		return e.mismatch(i, misfits, "Correct the file, or write with widen to make the column VARCHAR.")
 	}
-	misfits, fits, err := s.survives(ctx, staged, e.incoming(i))
+	misfits, fits, err := f.survives(ctx, staged, e.incoming(i))
 	if err == nil && !fits {
 		return e.mismatch(i, misfits, "Correct the file, or declare the column VARCHAR in columns.")
 	}
@@ -91,7 +102,7 @@ func (s *session) fitColumn(ctx context.Context, e *evolution, i int, staged tri
 }
 
 // survives reports whether every value comes through a conversion unchanged.
-func (s *session) survives(ctx context.Context, rows trino.Rows, v trino.Mapping) (misfits trino.Offenders, fits bool, err error) {
+func (f fitter) survives(ctx context.Context, rows trino.Rows, v trino.Mapping) (misfits trino.Offenders, fits bool, err error) {
 	switch {
 	case v.Type.Holds(v.FromType.ForIceberg()):
 		return misfits, true, nil
@@ -100,7 +111,7 @@ func (s *session) survives(ctx context.Context, rows trino.Rows, v trino.Mapping
 	case v.Type == report.Varchar:
 		return misfits, true, nil
 	}
-	misfits, err = s.engine.Misfits(ctx, rows, v)
+	misfits, err = f.misfits(ctx, rows, v)
 	return misfits, err == nil && misfits.Count == 0, refusal.At(refusal.StageVerify, err)
 }
 

@@ -1,17 +1,63 @@
 package managed
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
-	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
-	"github.com/tablemount/tablemount/shared/trino"
 )
+
+// Entry is one change in a table's history.
+type Entry struct {
+	ID            string      `json:"id"`
+	At            time.Time   `json:"at"`
+	Mode          record.Mode `json:"mode" enum:"append,replace,upsert,delete,overwrite,rollback,rename"`
+	Author        string      `json:"author"`
+	File          string      `json:"file,omitempty" doc:"The reference of the file that was loaded"`
+	Version       int         `json:"version,omitempty"`
+	ObjectKey     string      `json:"object_key,omitempty" doc:"Where in S3 a subscription met the version"`
+	Skipped       *Skip       `json:"skipped,omitempty" doc:"Set when a subscription did not load the version. The notes say how to load it"`
+	EngineToken   string      `json:"engine_token,omitempty" doc:"The id of the token with which an external engine committed it"`
+	RowsChanged   int64       `json:"rows_changed" doc:"The rows loaded, deleted or brought back"`
+	SchemaChanges []string    `json:"schema_changes"`
+	Notes         []string    `json:"notes"`
+	SnapshotID    string      `json:"snapshot_id" doc:"The Iceberg snapshot that the change left the table on; empty for a skipped version"`
+}
+
+// Skip is why a subscription did not load a version.
+type Skip struct {
+	Code   refusal.Code `json:"code"`
+	Reason string       `json:"reason" doc:"Whole for those who may read the file, since it can quote values"`
+}
+
+func entryOf(c record.Change) Entry {
+	e := c.Entry
+	return Entry{
+		ID: c.ID, At: c.CreatedAt, Mode: e.Mode, Author: e.Author, File: e.File, Version: e.Version, ObjectKey: e.ObjectKey, EngineToken: e.EngineToken,
+		RowsChanged: e.Rows, SchemaChanges: append([]string{}, e.SchemaChanges...), Notes: append([]string{}, e.Notes...), SnapshotID: strconv.FormatInt(e.Snapshot, 10),
+	}
+}
+
+// skippedEntry is entryOf for a version that was not loaded.
+func skippedEntry(c record.Change, mayRead bool) Entry {
+	e, hold := entryOf(c), c.Entry.Skipped
+	e.SnapshotID, e.Skipped = "", &Skip{Code: hold.Code, Reason: hold.Told(mayRead || isNeedless(hold.Code))}
+	if e.Loadable() {
+		e.Notes = []string{fmt.Sprintf("Version %d was skipped. To load it, write to the table with the reference %s, the version %[1]d and the mode %[3]s.",
+			e.Version, e.File, e.Mode)}
+	} else {
+		e.Notes = []string{fmt.Sprintf("Version %d was skipped. S3 no longer held it, so it must be sent again.", e.Version)}
+	}
+	return e
+}
+
+// Loadable reports whether the entry is a skipped version that a write could still load.
+func (e Entry) Loadable() bool { return e.Skipped != nil && e.Skipped.Code != "version_gone" }
 
 // History is a page of a table's changes, newest first.
 type History struct {
@@ -20,7 +66,7 @@ type History struct {
 	record.Page
 }
 
-// History returns who changed a table, from which file and to which snapshot.
+// History returns who changed a table, from which file and to which snapshot, and the versions that its subscriptions skipped.
 func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, page record.Page) (History, error) {
 	table, err := t.find(ctx, caller, id)
 	if err != nil {
@@ -28,9 +74,18 @@ func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, pag
 	}
 	history := History{Entries: []Entry{}, Page: page.Bounded()}
 	changes, total, err := t.db().Changes(ctx, table.ID, history.Page)
+	readable := map[string]bool{}
 	for _, change := range changes {
 		entry := entryOf(change)
-		if !caller.Controls(entry.Author) {
+		switch {
+		case change.Entry.Skipped != nil:
+			if _, known := readable[entry.File]; !known {
+				if readable[entry.File], err = t.mayRead(ctx, caller, entry.File); err != nil {
+					return History{}, err
+				}
+			}
+			entry = skippedEntry(change, readable[entry.File])
+		case !caller.Controls(entry.Author):
 			entry.Notes = []string{} // they quote values, which may be masked
 		}
 		history.Entries = append(history.Entries, entry)
@@ -39,68 +94,13 @@ func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, pag
 	return history, err
 }
 
-// RollbackRequest names the change to go back to, by either of its ids.
-type RollbackRequest struct {
-	ID         string `json:"id,omitempty" doc:"An entry of the history"`
-	SnapshotID string `json:"snapshot_id,omitempty"`
-}
-
-// Rollback brings back the rows as a change left them, as a new change that can itself be undone.
-// The columns stay as they are now, so nothing narrows and no mask is lost.
-func (t *Tables) Rollback(ctx context.Context, caller auth.Caller, id string, req RollbackRequest, key string) (entry Entry, err error) {
-	table, denied := t.find(ctx, caller, id)
-	if denied == nil {
-		denied = caller.RequireAdmin()
+func (t *Tables) mayRead(ctx context.Context, caller auth.Caller, reference string) (bool, error) {
+	ref, err := files.ParseRef(reference)
+	if err == nil && !caller.Admin {
+		_, err = t.files().ResolveReadable(ctx, caller, ref)
 	}
-	target := cmp.Or(req.ID, req.SnapshotID)
-	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, Detail: fmt.Sprintf("rollback to %.40q", target)}
-	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: record.Rollback, Author: caller.Address}}
-	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
-		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
-			return s.prepareRollback(ctx, change, target)
-		})
-		return err
-	})
-	return entryOf(change), err
-}
-
-func (s *session) prepareRollback(ctx context.Context, change *record.Change, target string) (c commit, err error) {
-	then, err := s.db().Change(ctx, s.table.ID, target)
-	if errors.Is(err, postgres.ErrNotFound) {
-		return c, refusal.New(refusal.NotFound, "change_not_found", "The table's history has no entry with that id or snapshot_id.", "Read its history.")
+	if refusal.In(err) != nil {
+		return false, nil
 	}
-	if err != nil {
-		return c, err
-	}
-	snapshot := then.Entry.Snapshot
-	kept, err := s.engine.HasSnapshot(ctx, s.data(), snapshot)
-	if err == nil && !kept {
-		err = refusal.New(refusal.Conflict, "snapshot_expired", fmt.Sprintf("That snapshot has expired; they are kept for %s.", s.config().Managed.Retention()),
-			"Choose a later entry, or replace the rows from a file.")
-	}
-	var names []string
-	if err == nil {
-		// A snapshot is read with the names that the columns had when it was made, which a rename since has not changed.
-		names, err = s.engine.ColumnsOf(ctx, trino.RowsAt(s.data(), snapshot))
-	}
-	if err == nil {
-		change.Entry.Rows, err = s.engine.Count(ctx, trino.RowsAt(s.data(), snapshot), trino.Always)
-	}
-	if err != nil {
-		return c, refusal.At(refusal.StageCatalog, err)
-	}
-	old := then.Entry.Columns[:min(len(names), len(then.Entry.Columns))]
-	for i := range old {
-		old[i].Name = names[i]
-	}
-	change.Entry.Notes = []string{fmt.Sprintf("Went back to the change %s.", then.ID)}
-	columns := allOf(len(s.table.Columns), func(i int) trino.Mapping { return carried(old, s.table.Columns, i) })
-	// A later widening was checked only against the rows that were left by then.
-	for _, v := range columns[:len(old)] {
-		if err := s.requireCarried(ctx, trino.RowsAt(s.data(), snapshot), v, "Choose a later entry."); err != nil {
-			return c, err
-		}
-	}
-	rows := trino.RowsAt(s.data(), snapshot).As(columns)
-	return commit{columns: s.table.Columns, replacement: rows}, s.checkRows(ctx, rows, s.table.Columns, false)
+	return err == nil, err
 }

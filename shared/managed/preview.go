@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tablemount/tablemount/shared/auth"
@@ -11,6 +12,8 @@ import (
 // PreviewRequest asks what a table made from a file would be.
 type PreviewRequest struct {
 	Reference string           `json:"reference"`
+	Version   int              `json:"version,omitempty" minimum:"0" doc:"The version to read, instead of the current one"`
+	Accept    bool             `json:"accept,omitempty" doc:"As in a write"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to try"`
 	Options   report.Overrides `json:"options,omitzero"`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
@@ -19,6 +22,7 @@ type PreviewRequest struct {
 
 // Preview is what was inferred from every row of a file.
 type Preview struct {
+	Version  int             `json:"version,omitempty" doc:"The version that was read. Load that one to get what is shown"`
 	Format   report.Format   `json:"format" enum:"csv,jsonl,parquet"`
 	RowCount int64           `json:"row_count"`
 	Columns  []PreviewColumn `json:"columns"`
@@ -36,21 +40,47 @@ func (t *Tables) Preview(ctx context.Context, caller auth.Caller, req PreviewReq
 	if err := t.RequireMember(caller); err != nil {
 		return Preview{}, err
 	}
-	l := &load{from: t.resolve(ctx, caller, req.Reference, req.Accepted), reading: record.Reading{Options: req.Options}, choices: req.Columns}
-	if l.from.err != nil {
-		return Preview{}, l.from.err
+	return t.preview(ctx, caller, record.ManagedTable{}, req)
+}
+
+// PreviewWrite is Preview for a write to a table: the file is read as that write would read it,
+// and its columns have the names that they would have there.
+func (t *Tables) PreviewWrite(ctx context.Context, caller auth.Caller, id string, req PreviewRequest) (Preview, error) {
+	table, err := t.find(ctx, caller, id)
+	if err != nil {
+		return Preview{}, err
 	}
-	candidate, err := t.pipeline().Examine(ctx, l.submission(nil, record.File{}))
+	return t.preview(ctx, caller, table, req)
+}
+
+func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.ManagedTable, req PreviewRequest) (Preview, error) {
+	from := t.resolve(ctx, caller, req.Reference, cmp.Or(req.Version, req.Accepted))
+	l, err := t.newLoad(ctx, table, from, WriteRequest{Columns: req.Columns, Options: req.Options, Accept: req.Accept})
+	if err != nil {
+		return Preview{}, err
+	}
+	candidate, err := t.pipeline().Examine(ctx, l.submission(record.File{}))
 	if err != nil {
 		return Preview{}, l.missing(err)
 	}
 	rep := candidate.Report
-	preview := Preview{Format: rep.Format, RowCount: rep.RowCount, Notes: rep.Notes}
-	for i, described := range t.describe(caller, record.ManagedTable{Columns: l.evolution.columns}).Columns {
+	preview := Preview{
+		Version: from.version.Number, Format: rep.Format, RowCount: rep.RowCount, Columns: []PreviewColumn{},
+		Notes: append(append([]string{}, l.notes...), rep.Notes...),
+	}
+	table.Columns = l.evolution.columns
+	for i, described := range t.describe(caller, table).Columns {
+		at := l.evolution.from[i]
+		if at < 0 {
+			continue
+		}
 		column := PreviewColumn{Column: described, Samples: []string{}}
-		column.Nullable = column.Nullable && hasGaps(rep.Columns[i], rep.RowCount)
+		column.Nullable = column.Nullable && hasGaps(rep.Columns[at], rep.RowCount)
+		if i < len(l.evolution.existing) && !l.evolution.chosen[i] { // whether the table's type can hold it is for the write to prove
+			column.Type = rep.Columns[at].Type.ForIceberg()
+		}
 		if !column.Masked {
-			column.Samples = candidate.Samples(i)
+			column.Samples = candidate.Samples(at)
 		}
 		preview.Columns = append(preview.Columns, column)
 	}

@@ -1,9 +1,10 @@
 package managed
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -17,24 +18,39 @@ import (
 // load is a version on its way into a table.
 type load struct {
 	from    resolved
+	table   record.ManagedTable
+	request WriteRequest
 	reading record.Reading
-	choices []ColumnChoice
-	widen   bool
+	// notes say what the reading kept from earlier loads.
+	notes []string
 	// evolution is set once the version has been examined.
 	evolution *evolution
 }
 
-// submission offers the version to a table with those columns.
-func (l *load) submission(existing []record.ManagedColumn, scratch record.File) admission.Submission {
+// submission offers the version to the table.
+func (l *load) submission(scratch record.File) admission.Submission {
 	return admission.Submission{File: l.from.file, Version: l.from.version, Reading: l.reading, Load: &admission.Load{
 		Scratch: scratch,
 		Typing: func(inspected report.Report) (_ report.Typing, err error) {
-			if l.evolution, err = evolve(existing, inspected, l.choices, l.widen); err != nil {
+			if l.evolution, err = evolve(l.table.Columns, inspected, l.request.Columns, l.request.Widen); err != nil {
 				return report.Typing{}, err
 			}
-			return l.evolution.typing, nil
+			return l.evolution.typing, l.requireKinship()
 		},
 	}}
+}
+
+// requireKinship refuses a file that has none of the table's columns, which is how a misread one looks: its first row
+// would become names that everybody sees, and its values would go round the masks. A caller can see that in the
+// answer, so where nothing is masked only a subscription that guessed at the header is stopped.
+func (l *load) requireKinship() error {
+	masks := slices.ContainsFunc(l.table.Columns, func(c record.ManagedColumn) bool { return isMasked(c.Clearance) })
+	guessed := l.request.unattended && l.reading.NoHeader == nil && l.reading.Options.NoHeader == nil && l.evolution.typed.Format == report.CSV
+	if l.request.Accept || !l.evolution.sharesNoColumn() || (!masks && !guessed) {
+		return nil
+	}
+	return refusal.New(refusal.BadFile, "no_column_matches", fmt.Sprintf("The file has none of the columns of %s, so it may have been misread.", l.table.Name),
+		"Give the options that it needs, such as no_header, header_row or delimiter, or write it with accept to add its columns.")
 }
 
 // missing turns an object that has changed since it was resolved into the refusal of its version.
@@ -65,11 +81,11 @@ func copyOwner(change record.Change) record.File {
 // stage admits a version behind a private external table, and returns its typed rows.
 func (s *session) stage(ctx context.Context, change record.Change, l *load) (admission.Candidate, trino.Rows, error) {
 	prefix, err := s.stagingPrefix(ctx)
-	if err = cmp.Or(l.from.err, err); err != nil {
+	if err != nil {
 		return admission.Candidate{}, "", err
 	}
 	table := s.inBackingSchema(prefix + change.ID)
-	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(s.table.Columns, copyOwner(change)), admission.Stage{
+	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(copyOwner(change)), admission.Stage{
 		Engine: s.engine, Table: table,
 		Judge: func(admission.Candidate) error { return s.admit(l.evolution.columns) },
 		Create: func(ctx context.Context, _ admission.Candidate, plan trino.Plan) error {

@@ -8,6 +8,9 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect"
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -15,8 +18,9 @@ import (
 
 // SubscriptionChoice has a table load each version of a file that arrives from now on.
 type SubscriptionChoice struct {
-	Reference string      `json:"reference" doc:"A file or a drop folder; empty ends the subscription"`
-	Mode      record.Mode `json:"mode,omitempty" enum:"append,upsert" doc:"append unless given"`
+	Reference string            `json:"reference" doc:"A file or a drop folder; empty ends the subscription"`
+	Mode      record.Mode       `json:"mode,omitempty" enum:"append,upsert" doc:"append unless given"`
+	Options   *report.Overrides `json:"options,omitempty" doc:"How to read each version. Left out, as the table has read that file so far"`
 }
 
 func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *SubscriptionChoice) error {
@@ -39,81 +43,97 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 	if err != nil {
 		return err
 	}
-	next := record.Subscription{FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber}
+	reading, err := s.readingOf(ctx, s.table, file)
+	if err == nil && choice.Options != nil {
+		reading, err = admission.WithOptions(reading, *choice.Options), inspect.CheckOverrides(*choice.Options)
+	}
+	if err != nil {
+		return err
+	}
+	next := record.Subscription{
+		FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber, Reading: &reading,
+		Credential: &record.Credential{Persona: caller.Persona, Admin: caller.Admin, APIKey: caller.KeyID != ""},
+	}
 	if was := s.table.Subscription; was != nil && was.FileID == file.ID {
 		next.After = was.After // nothing that is still to be loaded is skipped
+		if mode == record.Upsert {
+			next.Replay = was.Replay
+		}
 	}
 	s.table.Subscription = &next
 	return nil
 }
 
-// CatchUp loads a file's new versions, in order, into the tables that subscribe to it. An
-// archived table waits. A version that is refused is noted and passed over; an error is the platform's.
-func (t *Tables) CatchUp(ctx context.Context, fileID string) error {
-	if !t.takeChanges() {
-		return nil
+// subscribedFile returns the file that a table subscribes to, unless it is gone.
+func (t *Tables) subscribedFile(ctx context.Context, id string) (file record.File, gone bool, err error) {
+	if file, err = t.db().File(ctx, id); errors.Is(err, postgres.ErrNotFound) {
+		return file, true, nil
 	}
-	subscribers, err := t.db().SubscribersOf(ctx, fileID)
-	if err != nil || len(subscribers) == 0 {
-		return err
-	}
-	file, err := t.db().File(ctx, fileID)
-	gone := errors.Is(err, postgres.ErrNotFound) || file.Deleted
-	if err != nil && !gone {
-		return err
-	}
-	var failures error
-	for _, table := range subscribers {
-		if gone || (table.State != record.Archived && table.Subscription.After < file.LastNumber) {
-			failures = errors.Join(failures, t.withTable(ctx, table.ID, 0, func(ctx context.Context, s *session) error {
-				switch sub := s.table.Subscription; {
-				case sub == nil || sub.FileID != fileID:
-					return nil
-				case gone:
-					s.table.Subscription = nil
-					return s.save(ctx)
-				}
-				return s.loadVersions(ctx, file)
-			}))
-		}
-	}
-	return failures
+	return file, file.Deleted, err
 }
 
-func (s *session) loadVersions(ctx context.Context, file record.File) error {
-	for s.table.State != record.Archived && s.table.Subscription.After < file.LastNumber {
-		sub := *s.table.Subscription
-		v, err := s.db().Version(ctx, file.ID, sub.After+1)
-		if err != nil {
-			return err
-		}
-		if v.Provenance.RepairOf == 0 { // a repair holds the rows of its original, which loaded as it was
-			err = s.loadVersion(ctx, file, v, sub)
-		}
-		if refused := refusal.In(err); refused != nil {
-			// Every member sees this, and the whole refusal may quote values that are masked for some.
-			sub.Error = fmt.Sprintf("Version %d was not loaded (%s). Write the file to the table yourself to see why.", v.Number, refused.Code)
-		} else if err != nil {
-			return err
-		}
-		sub.After, s.table.Subscription = v.Number, &sub
-		if err := s.save(ctx); err != nil {
-			return err
-		}
+// mayLoad returns the caller as whom a table's subscription loads now. It refuses when no version
+// could be loaded, whatever it held: a subscription can do no more than its author could.
+func (t *Tables) mayLoad(ctx context.Context, table record.ManagedTable, file record.File) (auth.Caller, error) {
+	if table.State == record.Archived {
+		return auth.Caller{}, archived(refusal.Conflict, table)
 	}
-	return nil
+	sub := *table.Subscription
+	keys, err := t.db().APIKeysOf(ctx, sub.Author)
+	if err != nil {
+		return auth.Caller{}, err
+	}
+	if sub.Credential == nil {
+		sub.Credential = releasedCredential(sub.Author, file, keys, t.config().OIDC != nil)
+	}
+	author, err := authorOf(sub, keys)
+	if err == nil {
+		err = t.RequireMember(author)
+	}
+	if err == nil {
+		_, err = t.files().ResolveReadable(ctx, author, files.RefOf(file))
+	}
+	if err == nil {
+		err = requireKey(table, sub.Mode)
+	}
+	if err == nil {
+		err = mayChange(table, sub.Mode, t.maskedFrom(author, table.Columns))
+	}
+	return author, err
 }
 
-func (s *session) loadVersion(ctx context.Context, file record.File, v record.Version, sub record.Subscription) error {
-	change := record.Change{
-		Key:   fmt.Sprintf("subscription:%s:%d", file.ID, v.Number),
-		Entry: record.ChangeEntry{Mode: sub.Mode, Author: sub.Author, File: file.Reference()},
+// authorOf takes the author's keys, newest first. Any live one will do, so that a key can be rotated.
+func authorOf(sub record.Subscription, keys []record.APIKey) (auth.Caller, error) {
+	then := auth.Caller{Address: sub.Author, Persona: sub.Credential.Persona, Admin: sub.Credential.Admin}
+	if !sub.Credential.APIKey {
+		return then, nil
 	}
-	change.Entry.Version = v.Number
-	return s.attempting(ctx, unasked(change.Entry, "by subscription"), func() error {
-		_, err := s.apply(ctx, auth.Caller{Address: sub.Author}, change, func(ctx context.Context, change *record.Change) (commit, error) {
-			return s.prepareLoad(ctx, change, resolved{file: file, version: v}, WriteRequest{Mode: sub.Mode})
-		})
-		return err
-	})
+	var newest auth.Caller
+	for _, key := range keys {
+		switch holder := (auth.Caller{Address: key.Address, Persona: key.Persona, Admin: key.Admin}); {
+		case key.RevokedAt != nil:
+		case holder == then:
+			return holder, nil
+		case newest.Address == "":
+			newest = holder
+		}
+	}
+	if newest.Address == "" {
+		return newest, refusal.New(refusal.Forbidden, "no_live_key", fmt.Sprintf("%s subscribed with an API key, and has no live one.", sub.Author),
+			"Ask an administrator for a new key for that address, or subscribe again as somebody who may read the file.")
+	}
+	return newest, nil
+}
+
+// releasedCredential works out what an earlier release did not keep. Only an administrator can
+// have subscribed to somebody else's file, and without OIDC only with a key.
+func releasedCredential(author string, file record.File, keys []record.APIKey, hasOIDC bool) *record.Credential {
+	c := record.Credential{Admin: author != file.Owner, APIKey: !hasOIDC}
+	if !c.Admin {
+		c.Persona = file.Persona
+	}
+	for _, key := range keys {
+		c.APIKey = c.APIKey || (key.RevokedAt == nil && (key.Admin || !c.Admin))
+	}
+	return &c
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
@@ -14,41 +12,24 @@ import (
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/trino"
 )
 
 // WriteRequest changes a table's rows.
 type WriteRequest struct {
 	Mode      record.Mode      `json:"mode,omitempty" enum:"append,replace,upsert,delete" doc:"append unless given. Only administrators replace and delete"`
 	Reference string           `json:"reference,omitempty" doc:"The file to load"`
+	Version   int              `json:"version,omitempty" minimum:"0" doc:"The version to load, instead of the current one"`
+	Accept    bool             `json:"accept,omitempty" doc:"Load a file that has none of the table's columns, this once"`
 	Widen     bool             `json:"widen,omitempty" doc:"Let text turn a typed column into VARCHAR"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Choices for new columns, and wider types for existing ones"`
-	Options   report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	Options   report.Overrides `json:"options,omitzero" doc:"How to read a CSV. Left out, as the table has read that file so far"`
 	Where     []Condition      `json:"where,omitempty" doc:"For delete: the rows that meet every condition"`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
 	Accepted int `json:"-"`
-}
 
-// Entry is one change in a table's history.
-type Entry struct {
-	ID            string      `json:"id"`
-	At            time.Time   `json:"at"`
-	Mode          record.Mode `json:"mode" enum:"append,replace,upsert,delete,overwrite,rollback,rename"`
-	Author        string      `json:"author"`
-	File          string      `json:"file,omitempty" doc:"The reference of the file that was loaded"`
-	Version       int         `json:"version,omitempty"`
-	EngineToken   string      `json:"engine_token,omitempty" doc:"The id of the token with which an external engine committed it"`
-	RowsChanged   int64       `json:"rows_changed" doc:"The rows loaded, deleted or brought back"`
-	SchemaChanges []string    `json:"schema_changes"`
-	Notes         []string    `json:"notes"`
-	SnapshotID    string      `json:"snapshot_id" doc:"The Iceberg snapshot that the change left the table on"`
-}
-
-func entryOf(c record.Change) Entry {
-	e := c.Entry
-	return Entry{
-		ID: c.ID, At: c.CreatedAt, Mode: e.Mode, Author: e.Author, File: e.File, Version: e.Version, EngineToken: e.EngineToken, RowsChanged: e.Rows,
-		SchemaChanges: append([]string{}, e.SchemaChanges...), Notes: append([]string{}, e.Notes...), SnapshotID: strconv.FormatInt(e.Snapshot, 10),
-	}
+	// unattended marks a subscription's load, whose answer nobody reads.
+	unattended bool
 }
 
 // MayWrite runs the checks of Write that need neither the file's content nor the engine.
@@ -64,6 +45,8 @@ func (t *Tables) MayWrite(ctx context.Context, caller auth.Caller, id string, re
 		return table, caller.RequireAdmin()
 	case (mode == record.Delete) != (len(req.Where) > 0) || (mode == record.Delete) != (req.Reference == ""):
 		return table, refusal.Invalid("A delete takes at least one condition in where, and any other write a reference.")
+	case mode == record.Delete && req.Version != 0:
+		return table, refusal.Invalid("A delete reads no file, so it takes no version.")
 	}
 	return table, nil
 }
@@ -75,7 +58,7 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 	table, denied := t.MayWrite(ctx, caller, id, req)
 	var from resolved
 	if denied == nil && req.Mode != record.Delete {
-		from = t.resolve(ctx, caller, req.Reference, req.Accepted)
+		from = t.resolve(ctx, caller, req.Reference, cmp.Or(req.Version, req.Accepted))
 	}
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, File: req.Reference, Detail: string(req.Mode)}
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
@@ -113,21 +96,31 @@ func (t *Tables) resolve(ctx context.Context, caller auth.Caller, reference stri
 	return o
 }
 
+func requireKey(table record.ManagedTable, mode record.Mode) error {
+	if mode == record.Upsert && len(table.PrimaryKey) == 0 {
+		return refusal.New(refusal.BadFile, admission.CodeNoKey, fmt.Sprintf("%s has no primary key to match rows by.", table.Name), "Give it one, or append.")
+	}
+	return nil
+}
+
 // prepareLoad inspects, stages and checks a file, and returns the one statement that loads it.
 func (s *session) prepareLoad(ctx context.Context, change *record.Change, from resolved, req WriteRequest) (commit, error) {
-	if req.Mode == record.Upsert && len(s.table.PrimaryKey) == 0 {
-		return commit{}, refusal.New(refusal.BadFile, admission.CodeNoKey, fmt.Sprintf("%s has no primary key to match rows by.", s.table.Name),
-			"Give it one, or append.")
+	if err := requireKey(s.table, req.Mode); err != nil {
+		return commit{}, err
 	}
-	l := &load{from: from, reading: record.Reading{Options: req.Options}, choices: req.Columns, widen: req.Widen}
-	_, staged, err := s.stage(ctx, *change, l)
+	l, err := s.newLoad(ctx, s.table, from, req)
+	if err != nil {
+		return commit{}, err
+	}
+	candidate, staged, err := s.stage(ctx, *change, l)
 	if err != nil {
 		return commit{}, err
 	}
 	e := l.evolution
-	if err := s.fit(ctx, e, staged); err != nil {
+	if err := s.fitter().fit(ctx, e, staged, trino.RowsOf(s.data())); err != nil {
 		return commit{}, err
 	}
-	change.Entry.Version, change.Entry.Rows, change.Entry.Notes = from.version.Number, e.typed.RowCount, e.typed.Notes
+	change.Entry.Version, change.Entry.Rows, change.Entry.Reading = from.version.Number, e.typed.RowCount, l.settled(candidate)
+	change.Entry.Notes = slices.Concat(change.Entry.Notes, l.notes, candidate.Report.Notes)
 	return s.loading(ctx, change, e, staged, req.Mode)
 }

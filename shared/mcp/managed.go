@@ -11,13 +11,16 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/managed"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 type managedReadInput struct {
 	Action    string                 `json:"action" enum:"list,describe,preview,history,profiles"`
-	Table     string                 `json:"table,omitempty" doc:"The table's name or id; for list, a part of the name"`
+	Table     string                 `json:"table,omitempty" doc:"The table's name or id; for list, a part of the name; for preview, the table to be written to, if it exists"`
 	Archived  bool                   `json:"archived,omitempty" doc:"For list: archived tables too"`
 	Reference string                 `json:"reference,omitempty" doc:"For preview: the file"`
+	Version   int                    `json:"version,omitempty" doc:"For preview: the version, instead of the current one"`
+	Accept    bool                   `json:"accept,omitempty" doc:"For preview: as in a write"`
 	Columns   []managed.ColumnChoice `json:"columns,omitempty" doc:"For preview: corrections to try"`
 	Options   report.Overrides       `json:"options,omitzero"`
 	paging
@@ -53,6 +56,9 @@ func managedTableOf(t managed.Table) managedAnswer {
 	if t.MasksPending {
 		sentences = append(sentences, "Its masks may not be in force yet. The next sweep applies them.")
 	}
+	if status := t.SubscriptionStatus; status != nil {
+		sentences = append(sentences, status.Reason)
+	}
 	return managedAnswer{said: say(sentences...), Table: &t}
 }
 
@@ -84,7 +90,13 @@ func (t *tools) readManaged(ctx context.Context, caller auth.Caller, in managedR
 		listing, err := tables.List(ctx, caller, in.Table, in.Archived, in.page())
 		return managedAnswer{said: say(fmt.Sprintf("Managed tables: %d.", listing.Total), morePages(in.page(), listing.Total)), Tables: listing.Tables}, err
 	case "preview":
-		out, err := t.runner.PreviewManaged(ctx, caller, managed.PreviewRequest{Reference: in.Reference, Columns: in.Columns, Options: in.Options})
+		req := managed.PreviewRequest{Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options}
+		// An agent may name a table that it is about to create.
+		if _, err := tables.Get(ctx, caller, in.Table); in.Table != "" && refusal.In(err) == nil {
+			out, err := t.runner.PreviewManagedWrite(ctx, caller, in.Table, req)
+			return settle(out, err, managedPreviewOf)
+		}
+		out, err := t.runner.PreviewManaged(ctx, caller, req)
 		return settle(out, err, managedPreviewOf)
 	case "history":
 		history, err := tables.History(ctx, caller, in.Table, in.page())
@@ -102,7 +114,7 @@ func (t *tools) addManagedChange(s *sdk.Server) {
 		name: "change_managed_table", title: "Create and change managed tables", destructive: true, run: t.changeManaged, answers: []answer{managedAnswer{}, running{}},
 		description: `Copy a file's rows into a typed Iceberg table. Use it when rows must build up over many files, or be updated by key; to query one file where it lies, use manage_table.
 - create (table, classification; reference, primary_key, columns): infers the types from every row and loads the file. Without a reference, columns declares an empty table.
-- write (table, mode, reference): append or upsert; administrators also replace, or delete with where. An upsert leaves the columns that are masked for you as they are in the rows that match. New columns are added and types only widen. Give an idempotency_key, so that a retry cannot append twice.
+- write (table, mode, reference): append or upsert; administrators also replace, or delete with where. An upsert leaves the columns that are masked for you as they are in the rows that match. New columns are added and types only widen. Give an idempotency_key, so that a retry cannot append twice. With version it loads that one, such as one that the history shows as skipped.
 - edit (table, edit): the description, classification, primary key, column masks, or a subscription that loads each new version of a file.
 - rename_column (table, column, new_name), profile (table).
 - For administrators: rollback (table, change_id), archive (table), restore (table).`,
@@ -116,7 +128,7 @@ func (t *tools) changeManaged(ctx context.Context, caller auth.Caller, in manage
 	case "create":
 		out, err := t.runner.CreateManaged(ctx, caller, managed.CreateRequest{
 			Name: in.Table, Classification: in.Classification, Description: in.Description, PrimaryKey: in.PrimaryKey,
-			Reference: in.Reference, Columns: in.Columns, Options: in.Options,
+			Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options,
 		})
 		return settle(out, err, managedTableOf)
 	case "write":

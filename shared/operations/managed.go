@@ -11,12 +11,12 @@ import (
 )
 
 // acceptLoad is accept for a file that a managed table is to read.
-func (r *Runner) acceptLoad(ctx context.Context, caller auth.Caller, reference string, weigh func(string, int64) int64) workload {
+func (r *Runner) acceptLoad(ctx context.Context, caller auth.Caller, reference string, version int, weigh func(string, int64) int64) workload {
 	ref, err := files.ParseRef(reference)
 	if err != nil { // the task itself refuses a bad one
 		return workload{}
 	}
-	return r.accept(ctx, caller, ref, files.Current, weigh)
+	return r.accept(ctx, caller, ref, version, weigh)
 }
 
 type managedCreate struct {
@@ -33,19 +33,36 @@ var creatingManaged = define("managed_create", func(ctx context.Context, r *Runn
 func (r *Runner) CreateManaged(ctx context.Context, caller auth.Caller, req managed.CreateRequest) (Outcome[managed.Table], error) {
 	var reads workload
 	if _, err := r.Managed.MayCreate(caller, req); err == nil { // any other request is refused at once
-		reads = r.acceptLoad(ctx, caller, req.Reference, loadBytes)
+		reads = r.acceptLoad(ctx, caller, req.Reference, req.Version, loadBytes)
 	}
 	return creatingManaged.start(ctx, r, caller, managedCreate{ID: record.NewID(), Request: req}, reads)
 }
 
+func intoManagedPreview(p *Product, preview *managed.Preview) { p.ManagedPreview = preview }
+
 var previewingManaged = define("managed_preview", func(ctx context.Context, r *Runner, c call, req managed.PreviewRequest) (managed.Preview, error) {
 	req.Accepted = c.Accepted
 	return r.Managed.Preview(ctx, c.Caller, req)
-}, func(p *Product, preview *managed.Preview) { p.ManagedPreview = preview })
+}, intoManagedPreview)
 
 // PreviewManaged infers the columns that a file would give a managed table.
 func (r *Runner) PreviewManaged(ctx context.Context, caller auth.Caller, req managed.PreviewRequest) (Outcome[managed.Preview], error) {
-	return previewingManaged.start(ctx, r, caller, req, r.acceptLoad(ctx, caller, req.Reference, textBytes))
+	return previewingManaged.start(ctx, r, caller, req, r.acceptLoad(ctx, caller, req.Reference, req.Version, textBytes))
+}
+
+type managedWritePreview struct {
+	Table   string                 `json:"table"`
+	Request managed.PreviewRequest `json:"request"`
+}
+
+var previewingWrite = define("managed_write_preview", func(ctx context.Context, r *Runner, c call, in managedWritePreview) (managed.Preview, error) {
+	in.Request.Accepted = c.Accepted
+	return r.Managed.PreviewWrite(ctx, c.Caller, in.Table, in.Request)
+}, intoManagedPreview)
+
+// PreviewManagedWrite reads a file as a write to a managed table would.
+func (r *Runner) PreviewManagedWrite(ctx context.Context, caller auth.Caller, table string, req managed.PreviewRequest) (Outcome[managed.Preview], error) {
+	return previewingWrite.start(ctx, r, caller, managedWritePreview{table, req}, r.acceptLoad(ctx, caller, req.Reference, req.Version, textBytes))
 }
 
 // managedChange is a request to change a table's rows, with the key that makes it happen once.
@@ -66,7 +83,7 @@ var writingManaged = define("managed_write", func(ctx context.Context, r *Runner
 func (r *Runner) WriteManaged(ctx context.Context, caller auth.Caller, table string, req managed.WriteRequest, key string) (Outcome[managed.Entry], error) {
 	var reads workload
 	if found, err := r.Managed.MayWrite(ctx, caller, table, req); err == nil && found.State != record.Archived {
-		reads = r.acceptLoad(ctx, caller, req.Reference, loadBytes)
+		reads = r.acceptLoad(ctx, caller, req.Reference, req.Version, loadBytes)
 	}
 	return writingManaged.start(ctx, r, caller, managedChange[managed.WriteRequest]{table, req, cmp.Or(key, record.NewID())}, reads)
 }

@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -41,7 +42,10 @@ type managedPage struct {
 	Files []files.Description
 	Admin bool
 	// Key makes a form that is sent twice write once.
-	Key     string
+	Key string
+	// Load is the form that loads a file, as it was last filled in.
+	Load    tableForm
+	Preview *managed.Preview
 	SQL     string
 	Result  *grid
 	Problem *refusal.Problem
@@ -57,6 +61,23 @@ func (managedPage) template() string { return "managed" }
 
 // IsKey reports whether a column is part of the primary key.
 func (p managedPage) IsKey(column string) bool { return slices.Contains(p.Table.PrimaryKey, column) }
+
+// Blank is a form in which nothing is chosen.
+func (managedPage) Blank() tableForm { return tableForm{} }
+
+// Current returns the id of the change that left the table as it is, if this page of the history has it.
+func (p managedPage) Current() string {
+	if i := slices.IndexFunc(p.History, func(e managed.Entry) bool { return e.Skipped == nil }); i >= 0 && p.Pager.First == 1 {
+		return p.History[i].ID
+	}
+	return ""
+}
+
+// SubscriptionOptions are the subscription's as the API spells them, or "".
+func (p managedPage) SubscriptionOptions() string {
+	options, _ := json.Marshal(p.Table.Subscription.Options) // they came from JSON
+	return strings.Trim(string(options), "{}")
+}
 
 // KeyText is the primary key as the settings form has it.
 func (p managedPage) KeyText() string { return strings.Join(p.Table.PrimaryKey, ", ") }
@@ -110,6 +131,12 @@ func (v *visit) renderManaged(id string, p managedPage) (err error) {
 		return err
 	}
 	p.History, p.Pager = history.Entries, v.pager(v.path("managed", p.Table.ID), history.Page, history.Total)
+	// A feed is seldom among the newest files.
+	if ref, bad := files.ParseRef(p.Load.Get("reference")); bad == nil && !slices.ContainsFunc(listing.Files, func(f files.Description) bool { return f.ID == ref.ID }) {
+		if chosen, err := v.registry.Files.Describe(v.ctx, v.caller, ref); err == nil {
+			listing.Files = append(listing.Files, chosen)
+		}
+	}
 	p.Files, p.Admin, p.Key = listing.Files, v.caller.Admin, record.NewID()
 	if p.SQL == "" {
 		p.SQL = fmt.Sprintf("SELECT *\nFROM %s\nLIMIT 100", p.Table.QueryTable)

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/managed"
 	"github.com/tablemount/tablemount/shared/operations"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
@@ -19,7 +22,11 @@ import (
 func (v *visit) changeManaged() error {
 	id := v.r.PathValue("id")
 	if err := v.doManaged(id, v.r.PostForm); err != nil {
-		return v.renderManaged(id, managedPage{Problem: v.explain(err), SQL: v.r.PostForm.Get("sql")})
+		page := managedPage{Problem: v.explain(err), SQL: v.r.PostForm.Get("sql")}
+		if v.r.PostForm.Has("reference") {
+			page.Load = tableForm{v.r.PostForm}
+		}
+		return v.renderManaged(id, page)
 	}
 	return nil
 }
@@ -30,8 +37,16 @@ func (v *visit) doManaged(id string, form url.Values) (err error) {
 	case "query":
 		return v.queryManaged(id, strings.ReplaceAll(form.Get("sql"), "\r\n", "\n"))
 	case "write":
-		out, err := v.runner.WriteManaged(v.ctx, v.caller, id, writeIn(form), form.Get("key"))
+		req, err := writeIn(form)
+		if err != nil {
+			return err
+		}
+		out, err := v.runner.WriteManaged(v.ctx, v.caller, id, req, form.Get("key"))
 		return awaitManaged(v, changeTask, id, out, err, v.changed)
+	case "choose":
+		return v.renderManaged(id, managedPage{Load: tableForm{form}})
+	case "preview":
+		return v.previewWrite(id, form)
 	case "rollback":
 		out, err := v.runner.RollbackManaged(v.ctx, v.caller, id, managed.RollbackRequest{ID: form.Get("change")}, form.Get("key"))
 		return awaitManaged(v, changeTask, id, out, err, v.changed)
@@ -51,7 +66,10 @@ func (v *visit) doManaged(id string, form url.Values) (err error) {
 	case "rename":
 		_, err = tables.RenameColumn(v.ctx, v.caller, id, form.Get("column"), form.Get("name"))
 	case "edit":
-		_, err = tables.Edit(v.ctx, v.caller, id, editIn(form))
+		var edit managed.Edit
+		if edit, err = editIn(form); err == nil {
+			_, err = tables.Edit(v.ctx, v.caller, id, edit)
+		}
 	default:
 		return noSuchPage()
 	}
@@ -75,6 +93,25 @@ func (v *visit) changed(id string, e managed.Entry) error {
 	return v.done(v.path("managed", id), fmt.Sprintf("The %s changed %s.", e.Mode, count(e.RowsChanged, "row")), slices.Concat(e.SchemaChanges, e.Notes)...)
 }
 
+func (v *visit) previewWrite(id string, form url.Values) error {
+	file, err := fileIn(form)
+	if err != nil {
+		return err
+	}
+	out, err := v.runner.PreviewManagedWrite(v.ctx, v.caller, id, file)
+	if err != nil {
+		return err
+	}
+	if form.Set("table", id); out.Pending != nil {
+		return v.await(reviewTask, out.Pending, files.Ref{}, filledIn(form))
+	}
+	return v.previewed(id, form, out.Value)
+}
+
+func (v *visit) previewed(id string, form url.Values, p managed.Preview) error {
+	return v.renderManaged(id, managedPage{Load: tableForm{form}, Preview: &p})
+}
+
 func (v *visit) profiled(id string, p record.Profile) error {
 	return v.done(v.path("managed", id), fmt.Sprintf("Profiled %s.", count(p.RowCount, "row")))
 }
@@ -91,8 +128,23 @@ func (v *visit) queryManaged(id, sql string) error {
 	return v.renderManaged(id, managedPage{SQL: sql, Result: resultGrid(result)})
 }
 
-func writeIn(form url.Values) managed.WriteRequest {
-	req := managed.WriteRequest{Mode: record.Mode(form.Get("mode")), Reference: form.Get("reference"), Widen: form.Has("widen")}
+// fileIn returns which version of which file a form is about, and how it is to be read.
+func fileIn(form url.Values) (file managed.PreviewRequest, err error) {
+	file.Reference, file.Accept = form.Get("reference"), form.Has("accept")
+	if given := form.Get("version"); given != "" {
+		if file.Version, err = strconv.Atoi(given); err != nil {
+			return file, refusal.Invalid("A version is a number, and %.20q is not.", given)
+		}
+	}
+	file.Options, err = tableForm{form}.options()
+	return file, err
+}
+
+func writeIn(form url.Values) (managed.WriteRequest, error) {
+	file, err := fileIn(form)
+	req := managed.WriteRequest{
+		Mode: record.Mode(form.Get("mode")), Reference: file.Reference, Version: file.Version, Options: file.Options, Accept: file.Accept, Widen: form.Has("widen"),
+	}
 	if req.Mode == record.Delete {
 		condition := managed.Condition{Column: form.Get("column"), Op: form.Get("op")}
 		if !strings.HasSuffix(condition.Op, "null") {
@@ -100,11 +152,11 @@ func writeIn(form url.Values) managed.WriteRequest {
 		}
 		req.Where = []managed.Condition{condition}
 	}
-	return req
+	return req, err
 }
 
 // editIn returns the changes that a form has fields for.
-func editIn(form url.Values) (edit managed.Edit) {
+func editIn(form url.Values) (edit managed.Edit, err error) {
 	edit.Classification, edit.WritePolicy = config.Level(form.Get("classification")), record.WritePolicy(form.Get("write_policy"))
 	if form.Has("description") {
 		edit.Description = new(form.Get("description"))
@@ -117,6 +169,10 @@ func editIn(form url.Values) (edit managed.Edit) {
 	}
 	if form.Has("subscribe") {
 		edit.Subscription = &managed.SubscriptionChoice{Reference: form.Get("subscribe"), Mode: record.Mode(form.Get("mode"))}
+		if dialect := (tableForm{form}); dialect.HasDialect() {
+			edit.Subscription.Options = &report.Overrides{}
+			*edit.Subscription.Options, err = dialect.options()
+		}
 	}
-	return edit
+	return edit, err
 }

@@ -32,6 +32,9 @@ func (p reviewPage) Name() string {
 	return strings.TrimSuffix(p.File.Name, path.Ext(p.File.Name))
 }
 
+// Dialect is what the form says about how the file is read.
+func (p reviewPage) Dialect() tableForm { return tableForm{p.Form} }
+
 // Ticked reports whether a column's box was ticked in a group.
 func (p reviewPage) Ticked(group, column string) bool { return slices.Contains(p.Form[group], column) }
 
@@ -39,7 +42,11 @@ func (v *visit) reviewManaged() error { return v.review(v.r.URL.Query(), nil) }
 
 // review infers afresh, so that the form can show both the inference and the visitor's corrections.
 func (v *visit) review(form url.Values, problem *refusal.Problem) error {
-	out, err := v.runner.PreviewManaged(v.ctx, v.caller, managed.PreviewRequest{Reference: form.Get("reference")})
+	file, err := fileIn(form)
+	if err != nil {
+		return v.renderReview(reviewPage{Form: form, Problem: v.explain(err)})
+	}
+	out, err := v.runner.PreviewManaged(v.ctx, v.caller, file)
 	switch {
 	case err != nil:
 		return v.renderReview(reviewPage{Form: form, Problem: v.explain(err)})
@@ -65,9 +72,13 @@ func (v *visit) renderReview(p reviewPage) error {
 func (v *visit) createManaged() error {
 	form := v.r.PostForm
 	form.Del("csrf") // the form may go into an address
+	file, err := fileIn(form)
+	if err != nil || form.Get("do") == "review" {
+		return v.review(form, nil)
+	}
 	req := managed.CreateRequest{
 		Name: form.Get("name"), Classification: config.Level(form.Get("classification")), Description: form.Get("description"),
-		PrimaryKey: form["key"], Reference: form.Get("reference"),
+		PrimaryKey: form["key"], Reference: file.Reference, Version: file.Version, Options: file.Options,
 	}
 	for _, name := range form["column"] {
 		choice := managed.ColumnChoice{Name: name, Type: form.Get("type." + name), Clearance: config.Level(form.Get("clearance." + name))}
@@ -97,6 +108,8 @@ func (v *visit) afterManaged(t task, op record.Operation, form url.Values) error
 		return v.renderReview(reviewPage{Form: form, Problem: op.Problem})
 	case op.State == record.Failed:
 		return v.renderManaged(id, managedPage{Problem: op.Problem})
+	case t == reviewTask && id != "":
+		return withResult(op, func(p managed.Preview) error { return v.previewed(id, form, p) })
 	case t == reviewTask:
 		return withResult(op, func(p managed.Preview) error { return v.renderReview(reviewPage{Form: form, Preview: &p}) })
 	case t == createTask:

@@ -66,16 +66,9 @@ func (f tableForm) request() (req registry.Request, err error) {
 		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"),
 		Repair: f.Get("repair") == "true", Typed: f.Get("typed") == "true", ColumnTypes: f.columnTypes(),
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
-		Options:        report.Overrides{Delimiter: strings.ReplaceAll(f.Get("delimiter"), "tab", "\t"), Quote: f.Get("quote"), Encoding: strings.TrimSpace(f.Get("encoding"))},
 	}}
-	req.Options.DecimalMark, req.Options.DateOrder = f.Get("decimal_mark"), f.Get("date_order")
-	if given := f.Get("no_header"); given != "" {
-		req.Options.NoHeader = new(given == "true")
-	}
-	if given := f.Get("header_row"); given != "" {
-		if req.Options.HeaderRow, err = strconv.Atoi(given); err != nil {
-			return req, refusal.Invalid("The header row is the number of a line, and %.20q is not.", given)
-		}
+	if req.Options, err = f.options(); err != nil {
+		return req, err
 	}
 	if given := f.Get("replace"); given != "" {
 		req.Replace = new(given == "true")
@@ -112,6 +105,23 @@ func (f tableForm) edit(table registry.Table) (registry.EditRequest, error) {
 		edit.ColumnTypes[column] = req.ColumnTypes[column] // empty for one that was cleared
 	}
 	return edit, err
+}
+
+// options returns what the form says about how a CSV is read.
+func (f tableForm) options() (o report.Overrides, err error) {
+	o = report.Overrides{
+		Delimiter: strings.ReplaceAll(f.Get("delimiter"), "tab", "\t"), Quote: f.Get("quote"), Encoding: strings.TrimSpace(f.Get("encoding")),
+		DecimalMark: f.Get("decimal_mark"), DateOrder: f.Get("date_order"),
+	}
+	if given := f.Get("no_header"); given != "" {
+		o.NoHeader = new(given == "true")
+	}
+	if given := f.Get("header_row"); given != "" {
+		if o.HeaderRow, err = strconv.Atoi(given); err != nil {
+			return o, refusal.Invalid("The header row is the number of a line, and %.20q is not.", given)
+		}
+	}
+	return o, nil
 }
 
 // formOf fills the form in as a table was registered.

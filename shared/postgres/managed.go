@@ -80,15 +80,10 @@ func (db *DB) AllManagedTables(ctx context.Context) ([]record.ManagedTable, erro
 	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables ORDER BY tidied_at`)
 }
 
-// SubscribersOf returns the tables that subscribe to a file.
-func (db *DB) SubscribersOf(ctx context.Context, fileID string) ([]record.ManagedTable, error) {
-	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '' AND NOT `+unmade, fileID)
-}
-
 // SaveManagedTable stores a table, and with it any changes given.
 func (l *Lock) SaveManagedTable(ctx context.Context, t record.ManagedTable, changes ...record.Change) error {
 	var subscribedTo string
-	if t.Subscription != nil {
+	if t.Subscription != nil && !t.Subscription.Ended {
 		subscribedTo = t.Subscription.FileID
 	}
 	return l.write(ctx, func(b *pgx.Batch) {
@@ -102,9 +97,12 @@ func (l *Lock) SaveManagedTable(ctx context.Context, t record.ManagedTable, chan
 
 func queueChanges(b *pgx.Batch, tableID string, changes []record.Change) {
 	for _, c := range changes {
-		b.Queue(`INSERT INTO managed_changes (id, table_id, key, fingerprint, done, entry, intent, snapshot) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-				ON CONFLICT (id) DO UPDATE SET done = excluded.done, entry = excluded.entry, intent = excluded.intent, snapshot = excluded.snapshot`,
-			c.ID, tableID, text(c.Key), c.Fingerprint, c.Done, c.Entry, c.Intent, c.Entry.Snapshot)
+		file, version := taken(c.Entry)
+		b.Queue(`INSERT INTO managed_changes (id, table_id, key, fingerprint, done, entry, intent, snapshot, taken_file, taken_version)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+			ON CONFLICT (id) DO UPDATE SET done = excluded.done, entry = excluded.entry, intent = excluded.intent, snapshot = excluded.snapshot,
+				taken_version = excluded.taken_version`,
+			c.ID, tableID, text(c.Key), c.Fingerprint, c.Done, c.Entry, c.Intent, c.Entry.Snapshot, text(file), version)
 	}
 }
 

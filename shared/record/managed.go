@@ -64,6 +64,8 @@ type ManagedColumn struct {
 	Source   string          `json:"source,omitempty"`
 	Type     report.Type     `json:"type"`
 	Notation report.Notation `json:"notation,omitempty"`
+	// Released marks a column from before a decimal point was recorded, until a file next fills it.
+	Released bool `json:"released,omitempty"`
 	// Declared marks a type that somebody chose, which a value may fit more loosely than an inferred one.
 	Declared bool `json:"declared,omitempty"`
 	Required bool `json:"required,omitempty"`
@@ -85,17 +87,6 @@ const (
 	Rollback  Mode = "rollback"
 	Rename    Mode = "rename"
 )
-
-// Subscription loads each new version of a file into a managed table.
-type Subscription struct {
-	FileID   string `json:"file_id"`
-	FileKind Kind   `json:"file_kind"`
-	Mode     Mode   `json:"mode"`
-	Author   string `json:"author"`
-	// After is the last version that was loaded or passed over.
-	After int    `json:"after"`
-	Error string `json:"error,omitempty"`
-}
 
 // Change is one entry of a managed table's history. It is announced before any statement runs.
 type Change struct {
@@ -122,6 +113,14 @@ type ChangeEntry struct {
 	Snapshot      int64    `json:"snapshot,omitempty"`
 	// EngineToken is the id of the token with which an external engine made the change.
 	EngineToken string `json:"engine_token,omitempty"`
+	// ObjectKey is the key of a version that a subscription met.
+	ObjectKey string `json:"object_key,omitempty"`
+	// Reading is what the next load of the file starts from.
+	Reading *Reading `json:"reading,omitempty"`
+	// Skipped is why a subscription did not load the version. Such a change did nothing to the table.
+	Skipped *Hold `json:"skipped,omitempty"`
+	// Redundant marks a version that was skipped because the table had its rows.
+	Redundant bool `json:"redundant,omitempty"`
 	// Columns are the table's after the change. They are set just before its first statement on the table.
 	Columns []ManagedColumn `json:"columns,omitempty"`
 }

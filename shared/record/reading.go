@@ -4,14 +4,14 @@ import "github.com/tablemount/tablemount/shared/inspect/report"
 
 // Reading is how a table reads its source: what its caller chose, and what earlier versions settled.
 type Reading struct {
-	Options     report.Overrides
-	Typed       bool
-	ColumnTypes map[string]report.Type
+	Options     report.Overrides       `json:"options,omitzero"`
+	Typed       bool                   `json:"typed,omitempty"`
+	ColumnTypes map[string]report.Type `json:"column_types,omitempty"`
 	Settled
 	// Columns are those that the table has. Their types stay while the values fit.
-	Columns []report.Column
+	Columns []report.Column `json:"-"`
 	// Anew is set when the caller is choosing again, so that a column of text may get a type.
-	Anew bool
+	Anew bool `json:"-"`
 }
 
 // Settled is what earlier versions showed, and a later one may not.

@@ -22,6 +22,12 @@ type overrides struct {
 	tabsByName bool
 }
 
+// CheckOverrides refuses overrides that are invalid whatever the file holds.
+func CheckOverrides(o report.Overrides) error {
+	_, err := parseOverrides(o, "")
+	return err
+}
+
 func parseOverrides(o report.Overrides, fileName string) (overrides, error) {
 	suffix := strings.ToLower(path.Ext(text.TrimCompression(fileName)))
 	given := overrides{headerRow: int64(o.HeaderRow), noHeader: o.NoHeader, tabsByName: suffix == ".tsv" || suffix == ".tab"}

@@ -1,0 +1,164 @@
+package managed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// CatchUp loads a file's new versions, in order, into the tables that subscribe to it. A version that is at
+// fault is recorded and skipped, and after any other refusal the subscription waits. An error is the platform's.
+func (t *Tables) CatchUp(ctx context.Context, fileID string) error {
+	if !t.takeChanges() {
+		return nil
+	}
+	subscribers, err := t.db().SubscribersOf(ctx, fileID)
+	if err != nil || len(subscribers) == 0 {
+		return err
+	}
+	file, gone, err := t.subscribedFile(ctx, fileID)
+	if err != nil {
+		return err
+	}
+	var failures error
+	for _, table := range subscribers {
+		if _, due := nextStep(*table.Subscription, file); !gone && (!due || table.State == record.Archived) {
+			continue
+		}
+		failures = errors.Join(failures, t.withTable(ctx, table.ID, 0, func(ctx context.Context, s *session) error {
+			switch sub := s.table.Subscription; {
+			case sub == nil || sub.FileID != fileID:
+				return nil
+			case gone:
+				return s.endSubscription(ctx)
+			}
+			return s.loadVersions(ctx, file)
+		}))
+	}
+	return failures
+}
+
+func (s *session) endSubscription(ctx context.Context) error {
+	sub := s.table.Subscription
+	sub.Ended = true
+	return s.attempting(ctx, record.AuditEvent{
+		Action: record.ActionManagedEdit, Actor: sub.Author, File: record.Reference(sub.FileKind, sub.FileID), Detail: "the subscription ended with its file",
+	}, func() error { return s.conclude(ctx) })
+}
+
+// EndForgotten ends the subscriptions that were not told of their file's deletion. No sweep visits such a file.
+func (t *Tables) EndForgotten(ctx context.Context) error {
+	ids, err := t.db().ForgottenSubscribedFiles(ctx)
+	for _, id := range ids {
+		err = errors.Join(err, t.CatchUp(ctx, id))
+	}
+	return err
+}
+
+func (s *session) loadVersions(ctx context.Context, file record.File) error {
+	for {
+		next, due := nextStep(*s.table.Subscription, file)
+		if !due {
+			return nil
+		}
+		author, err := s.mayLoad(ctx, s.table, file)
+		if err == nil {
+			err = s.take(ctx, author, file, next)
+		}
+		if refused := refusal.In(err); refused != nil {
+			return s.wait(ctx, refused)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) wait(ctx context.Context, refused *refusal.Refusal) error {
+	if err := s.reload(ctx, s.table.ID); err != nil {
+		return err
+	}
+	sub, hold := s.table.Subscription, record.HoldFor(refused)
+	if sub.Waiting != nil && *sub.Waiting == hold {
+		return nil
+	}
+	s.log().WarnContext(ctx, "subscription waits", "table", s.table.Name, "code", refused.Code)
+	sub.Waiting = &hold
+	return s.save(ctx)
+}
+
+// take loads or skips one version, and moves the subscription past it. A refusal means that it must wait.
+func (s *session) take(ctx context.Context, author auth.Caller, file record.File, next step) error {
+	v, err := s.db().Version(ctx, file.ID, next.version)
+	if err != nil {
+		return err
+	}
+	reading, err := s.readingOf(ctx, s.table, file)
+	if err != nil {
+		return err
+	}
+	// A holder that died may have loaded it without moving on.
+	change, err := s.db().ChangeByKey(ctx, s.table.ID, next.key(file))
+	if errors.Is(err, postgres.ErrNotFound) {
+		change, err = s.loadOrSkip(ctx, author, resolved{file: file, version: v}, next, reading)
+	}
+	if err != nil {
+		return err
+	}
+	var taken []record.Version
+	if s.table.Subscription.Mode == record.Upsert && change.Entry.Skipped == nil {
+		if taken, err = s.db().TakenSince(ctx, s.table.ID, file.ID, v); err != nil {
+			return err
+		}
+	}
+	sub := next.done(*s.table.Subscription, change.Entry, outranking(file, v, taken))
+	if sub.Reading = &reading; change.Entry.Reading != nil {
+		reading.Settled = change.Entry.Reading.Settled
+	}
+	s.table.Subscription = &sub
+	return s.save(ctx, change)
+}
+
+// loadOrSkip returns the history's entry for a version. That of a skipped one is still to be saved.
+func (s *session) loadOrSkip(ctx context.Context, author auth.Caller, from resolved, next step, reading record.Reading) (record.Change, error) {
+	mode, v := s.table.Subscription.Mode, from.version
+	change := record.Change{Key: next.key(from.file), Entry: record.ChangeEntry{
+		Mode: mode, Author: author.Address, File: from.file.Reference(), Version: v.Number, ObjectKey: v.Key,
+	}}
+	skipped := change
+	skipped.ID, skipped.Done = record.NewID(), true
+	if next.late == 0 {
+		last, err := s.db().LastTaken(ctx, s.table.ID, from.file.ID, v.Number, keyOf(from.file, v))
+		if err != nil && !errors.Is(err, postgres.ErrNotFound) {
+			return change, err
+		}
+		if hold := needless(v, last); hold != nil {
+			if skipped.Entry.Skipped = hold; hold.Code == codeSameBytes {
+				skipped.Entry.Redundant, skipped.Entry.Reading = true, &reading
+			}
+			return skipped, nil
+		}
+	} else {
+		change.Entry.Notes = []string{fmt.Sprintf("Loaded again, because version %d came late and is older.", next.late)}
+	}
+
+	var loaded record.Change
+	err := s.attempting(ctx, unasked(change.Entry, "by subscription"), func() (err error) {
+		loaded, err = s.apply(ctx, author, change, func(ctx context.Context, change *record.Change) (commit, error) {
+			return s.prepareLoad(ctx, change, from, WriteRequest{Mode: mode, unattended: true})
+		})
+		return err
+	})
+	refused := refusal.In(err)
+	if refused == nil || !admission.Final(refused) {
+		return loaded, err
+	}
+	skipped.Entry.Skipped = new(record.HoldFor(refused))
+	return skipped, nil
+}

@@ -1,0 +1,62 @@
+package managed
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// readingOf returns how a table has read a file so far: as its subscription does, or else as its last
+// load of that file did. Notations are not in it, since a column keeps its own whichever file fills it.
+func (t *Tables) readingOf(ctx context.Context, table record.ManagedTable, file record.File) (record.Reading, error) {
+	if sub := table.Subscription; sub != nil && sub.FileID == file.ID && sub.Reading != nil {
+		return *sub.Reading, nil
+	}
+	last, err := t.db().LastLoad(ctx, table.ID, file.ID)
+	if err == nil && last.Entry.Reading != nil {
+		return *last.Entry.Reading, nil
+	}
+	if errors.Is(err, postgres.ErrNotFound) {
+		err = nil
+	}
+	return record.Reading{}, err
+}
+
+// newLoad returns what a request would load into a table. Previews and loads both start here.
+func (t *Tables) newLoad(ctx context.Context, table record.ManagedTable, from resolved, req WriteRequest) (*load, error) {
+	if from.err != nil {
+		return nil, from.err
+	}
+	kept, err := t.readingOf(ctx, table, from.file)
+	l := &load{from: from, table: table, request: req}
+	l.reading, l.notes = readingFor(kept, req)
+	return l, err
+}
+
+// readingFor returns the reading that a request asks for, and tells a caller what it kept for them.
+func readingFor(kept record.Reading, req WriteRequest) (_ record.Reading, notes []string) {
+	kept.Anew = !req.unattended
+	if req.Options != (report.Overrides{}) {
+		return admission.WithOptions(kept, req.Options), nil
+	}
+	if kept.Anew && kept.Options != (report.Overrides{}) {
+		options, _ := json.Marshal(kept.Options) // they came from JSON
+		notes = []string{fmt.Sprintf("The file is read as the table has read it before, with the options %s. Any that you give replace them.", options)}
+	}
+	return kept, notes
+}
+
+// settled returns the reading that the next load of the file starts from.
+func (l *load) settled(c admission.Candidate) *record.Reading {
+	next := record.Reading{Options: l.reading.Options, Settled: record.Settled{NoHeader: l.reading.NoHeader}}
+	if !l.evolution.empty { // which shows nothing of a header
+		next.NoHeader = c.Settled.NoHeader
+	}
+	return &next
+}

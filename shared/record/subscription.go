@@ -1,0 +1,35 @@
+package record
+
+// Subscription loads each new version of a file into a managed table.
+type Subscription struct {
+	FileID   string `json:"file_id"`
+	FileKind Kind   `json:"file_kind"`
+	Mode     Mode   `json:"mode"`
+	Author   string `json:"author"`
+	// Credential is nil in a subscription that was made before it was kept, and so is Reading until its next version.
+	Credential *Credential `json:"credential,omitempty"`
+	Reading    *Reading    `json:"reading,omitempty"`
+	// After is the last version that was loaded or skipped.
+	After int `json:"after"`
+	// Error names the last version that was refused.
+	Error string `json:"error,omitempty"`
+	// Replay comes before the version after After.
+	Replay *Replay `json:"replay,omitempty"`
+	// Waiting is why its next version could not be loaded, when that was not the file's fault.
+	Waiting *Hold `json:"waiting,omitempty"`
+	// Ended is set once its file is deleted. It is kept only to say so.
+	Ended bool `json:"ended,omitempty"`
+}
+
+// Credential is what vouched for a subscription's author.
+type Credential struct {
+	Persona string `json:"persona"`
+	Admin   bool   `json:"admin,omitempty"`
+	APIKey  bool   `json:"api_key,omitempty"`
+}
+
+// Replay is what must be upserted again, because a version that ranks below it was loaded over it.
+type Replay struct {
+	Late     int   `json:"late"`
+	Versions []int `json:"versions"`
+}
