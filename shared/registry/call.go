@@ -148,10 +148,10 @@ func (r *Registry) answer(ctx context.Context, c *call, err error) (Table, error
 	}
 	table := r.table(c.caller, listed)
 	table.Repaired = cmp.Or(c.Repaired, table.Repaired)
-	table.Notes = append(table.Notes, c.notes...)
 	if c.replaced != nil {
-		table.Notes = append(table.Notes, columnNotes(c.replaced.Registration, listed.Served.Columns)...)
 		table.Notes = append(table.Notes, r.noticeLost(ctx, listed.Connection)...)
+		table.Notes = append(table.Notes, c.notes...)
+		table.Notes = append(table.Notes, columnNotes(c.replaced.Registration, listed.Served.Columns)...)
 	}
 	return table, nil
 }
