@@ -6,9 +6,14 @@ export AWS_EC2_METADATA_DISABLED := true
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS := -s -w -X github.com/tablemount/tablemount/shared/version.stamped=$(VERSION)
 # The suites share one Trino, so running their packages side by side would only slow each down.
-GO_TEST := go test -count=1 -p 1 -parallel 4
+# `make lint` has go vet's checks.
+GO_TEST := go test -count=1 -vet=off -p 1 -parallel 4
+# A package needs the stack if its tests import test/harness. Each package is in exactly one of these lists.
+packages_that = $$(go list -e -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}}{{.XTestImports}}{{end}}' ./... | grep $(1) '\[.*/test/harness[] ]' | cut -d ' ' -f 1)
+STACK_PACKAGES = $(call packages_that,)
+UNIT_PACKAGES = $(call packages_that,-v)
 
-.PHONY: help build up down demo test lint bench bench-scale test-race test-property test-faults fuzz
+.PHONY: help build up down demo test test-unit test-stack lint bench bench-scale test-race test-property test-faults fuzz
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -25,14 +30,20 @@ down: build ## Stop the local stack; its data stays
 demo: up ## Register a file, join it to the warehouse and watch it follow
 	go run ./test/demo
 
-test: up ## Run the unit and end-to-end tests on the local stack
+test: test-unit test-stack ## Run the unit and end-to-end tests
+
+# In an empty home no stack is found, so a test that needs one fails here even while one is up.
+test-unit: ## Run the tests that need no stack; RACE=1 adds the race detector, which needs a C compiler
+	packages=$(UNIT_PACKAGES); home=$$(mktemp -d); trap 'rm -r "$$home"' EXIT; \
+		TABLEMOUNT_HOME=$$home $(if $(RACE),CGO_ENABLED=1) go test -count=1 -vet=off $(if $(RACE),-race) $$packages
+
+test-stack: up ## Run the tests that need the local stack
 	go run ./test/portal/ensure -install
-	$(GO_TEST) -timeout 30m ./...
+	packages=$(STACK_PACKAGES); $(GO_TEST) -timeout 30m $$packages
 	@go run ./test/portal/ensure # a skip is said again, where it is seen
 
-lint: ## Run go vet and golangci-lint
-	go vet ./...
-	"$$(go run ./test/tool golangci-lint)" run ./...
+lint: ## Run golangci-lint, which includes go vet
+	lint="$$(go run ./test/tool golangci-lint)"; "$$lint" run ./...; cd test/compat/goapi; "$$lint" run ./...
 
 bench: up ## Measure speed and memory; SUITES picks some
 	go run ./test/bench $(SUITES)

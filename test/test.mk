@@ -6,13 +6,17 @@
 on_variant = export TABLEMOUNT_STACK=$(1); trap 'bin/tablemount local down' EXIT; bin/tablemount local up --no-service;
 # The local stack's own tests that only look at the running one.
 STACK_CHECKS := -run 'AccessRules|Loopback' ./test/localstack
+# The tests that call harness.DependsOnHost, or with ALL=1 the whole suite.
+HOSTED := ./test/e2e $(if $(ALL),,-host-only)
 
-test-lambda: up ## Run the end-to-end tests on the compiled functions
-	TABLEMOUNT_TEST_TARGET=lambda $(GO_TEST) -timeout 20m ./test/e2e
+test-lambda: up ## Run the end-to-end tests that depend on the host on the compiled functions; ALL=1 runs all
+	TABLEMOUNT_TEST_TARGET=lambda $(GO_TEST) -timeout 20m $(HOSTED)
 
+# The functions run on this machine, so a second build for another processor would go unused.
+test-localstack: ARCH = $(shell go env GOHOSTARCH)
 test-localstack: build synth ## Run them on the functions behind LocalStack, wired as the template says
 	$(call on_variant,localstack) export TABLEMOUNT_TEST_TARGET=localstack; \
-		$(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 20m -tags localstack ./test/queues ./test/e2e
+		$(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 20m -tags localstack ./test/queues; $(GO_TEST) -timeout 20m $(HOSTED)
 
 test-trino-476: build ## Run the tests that depend on the engine on Trino 476
 	$(call on_variant,trino-476) $(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 30m ./test/e2e ./test/exact

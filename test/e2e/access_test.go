@@ -21,6 +21,7 @@ import (
 
 func TestOnlyTheHealthCheckAnswersWithoutCredentials(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	document := harness.Get[struct {
 		Paths map[string]map[string]json.RawMessage
@@ -62,6 +63,7 @@ func TestAKeyIsStoredHashedAndStopsWorkingWhenRevoked(t *testing.T) {
 
 func TestMalformedRequestsGetProblemDocuments(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	file := d.Analyst.Upload("a.csv", stores)
 	d.Analyst.Do(http.MethodGet, "no-such-route", nil).Problem(http.StatusNotFound, "route_not_found")

@@ -18,6 +18,7 @@ import (
 
 func TestExternalEnginesUseAManagedTable(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, harness.WithManagedTables)
 	orders := d.Analyst.CreateManaged(managed.CreateRequest{Name: "orders", PrimaryKey: []string{"id"}}, "orders.csv",
 		"id,item,price,day\n1,crème,1.50,2026-01-02\n2,tea,3.25,2026-01-03\n")

@@ -39,6 +39,7 @@ func sample[T any](s *samples, name string) (event T) {
 
 func TestEverySampleEventDoesItsJob(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	s, a := &samples{t: t, d: d}, d.App()
 	acknowledged := func(response events.SQSEventResponse, err error) {
@@ -87,6 +88,7 @@ func TestEverySampleEventDoesItsJob(t *testing.T) {
 
 func TestOnlyAPlatformFaultIsRetried(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.NewTapped(t)
 	good, bad, unlucky := d.Analyst.Upload("good.csv", edition(1)), d.Analyst.Upload("bad.csv", edition(1)), d.Analyst.Upload("unlucky.csv", edition(1))
 	var tables []registry.Table
@@ -118,6 +120,7 @@ func TestOnlyAPlatformFaultIsRetried(t *testing.T) {
 
 func TestTheOrderOfEventsDoesNotMatter(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	file := d.Analyst.Upload("a.csv", edition(1))
 	table := d.Analyst.Register(file, named("a"))

@@ -195,6 +195,7 @@ func TestAnExportThatCannotBeRegisteredSaysThatItWasSaved(t *testing.T) {
 
 func TestALongExportGoesOnInTheWorkerWithEveryRow(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, hastyExports)
 	answer := d.Analyst.Do(http.MethodPost, "exports", registeredExportOf("many.parquet",
 		"SELECT n, ARRAY[n, NULL] pair, lpad(CAST(n AS VARCHAR), 700, '.') wide FROM "+manyRows(50)))

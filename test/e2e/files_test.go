@@ -19,6 +19,7 @@ import (
 
 func TestAFileKeepsItsVersionTrail(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	for kind, collection := range map[record.Kind]string{record.Resource: "resources", record.Asset: "portal/assets"} {
 		file := harness.Decode[harness.File](d.Analyst.Do(http.MethodPost, collection+"?name=stores.csv", edition(1)), http.StatusCreated)
@@ -80,6 +81,7 @@ func TestMissingDeletedAndForeignFilesGetOneAnswer(t *testing.T) {
 
 func TestAnUploadThatCannotBeStoredLeavesNothing(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.NewTapped(t, func(d *harness.Deployment) { d.Config.Limits.UploadBytes = 100 })
 	for _, name := range []string{"", " ", "..", "a/b.csv", `a\b.csv`, "a\nb.csv", "a\x00.csv", strings.Repeat("a", 256)} {
 		d.Analyst.Do(http.MethodPost, "resources?name="+url.QueryEscape(name), stores).Problem(http.StatusBadRequest, "invalid_request")
@@ -95,6 +97,7 @@ func TestAnUploadThatCannotBeStoredLeavesNothing(t *testing.T) {
 
 func TestUsersTextStaysText(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	names := []string{`o'brien "x".csv`, "100%_done %41.csv", "a'); DROP TABLE files; --.csv", "q?a=1#b +&.csv", "<b>é 店.csv", "a  b:c*[1]{2}.csv"}
 	for i, name := range names {

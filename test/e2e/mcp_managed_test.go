@@ -10,6 +10,7 @@ import (
 
 func TestAnAgentBuildsUpAManagedTableThroughTheWorker(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, harness.WithManagedTables, everythingIsLarge)
 	a := newAgent(t, d, d.Analyst)
 	first, second := d.Analyst.Upload("a.csv", stores).Reference, d.Analyst.Upload("b.csv", "id,name,open\n2,\"south\ngate\",true\n").Reference

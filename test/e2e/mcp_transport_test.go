@@ -23,6 +23,7 @@ import (
 
 func TestAnAgentsJourneyOverHTTP(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, patientQueries)
 	agentJourney(t, d, newAgent(t, d, d.Analyst))
 }
@@ -63,6 +64,7 @@ const searchCall = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"nam
 
 func TestTheToolsNeedCredentialsButNoSessionOrLocalHostName(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	post := func(c *harness.Client) harness.Answer {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, d.URL()+mcp.Path, strings.NewReader(searchCall))

@@ -106,6 +106,7 @@ func TestAnObjectsRepairIsSavedInOurBucket(t *testing.T) {
 
 func TestADropFolderFollowsItsNewestMatch(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	folder := d.Analyst.AddObject("acme/", "keys_*.csv")
 	d.Analyst.TryRegister(folder, registry.Choices{}).Problem(http.StatusConflict, "no_version")
@@ -153,6 +154,7 @@ func TestADropFolderLongerThanOneListingPage(t *testing.T) {
 
 func TestADeleteThenAPutKeepsTheTables(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, func(d *harness.Deployment) { d.Config.Timing.RemovalGrace = time.Hour })
 	d.Drop("a.csv", edition(1))
 	table := d.Analyst.Register(d.Analyst.AddObject("a.csv", ""), named("a"))

@@ -19,6 +19,7 @@ import (
 
 func TestOIDCTokensStandBesideAPIKeys(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	issuer, stranger := harness.NewIssuer(t), harness.NewIssuer(t)
 	d := harness.New(t, issuer.Trust)
 	valid := issuer.Claims("Analyst@Example.com")

@@ -41,6 +41,7 @@ func resultOf[T any](t *testing.T, op record.Operation) (result T) {
 
 func TestLargeWorkAnswers202(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, everythingIsLarge)
 	file := d.Analyst.Upload("a.csv", torn)
 	d.Analyst.Do(http.MethodPost, file.Path("tables"), registry.Request{Connection: "warehouse"}).Is(http.StatusForbidden)

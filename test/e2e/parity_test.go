@@ -37,6 +37,7 @@ var surfaces = map[string]func(*testing.T, *harness.Deployment, *harness.Client)
 
 func TestEverySurfaceGivesTheSameAuthorizationAnswers(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	for name, open := range surfaces {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

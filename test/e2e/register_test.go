@@ -21,6 +21,7 @@ import (
 
 func TestEachFormatRegistersAndJoinsTheWarehouse(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	type store struct {
 		ID   int64  `parquet:"id"`
@@ -90,6 +91,7 @@ func TestANameBelongsToItsRegistrant(t *testing.T) {
 
 func TestTwentyCallersRacingForOneNameLeaveOneOwner(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t)
 	keys := d.App().Keys
 	callers, owned := make([]*harness.Client, 20), make([]harness.File, 20)

@@ -28,6 +28,7 @@ func putPart(t *testing.T, d *harness.Deployment, part objectstore.Part, content
 
 func TestALargeFileGoesStraightToS3AndBack(t *testing.T) {
 	t.Parallel()
+	harness.DependsOnHost(t)
 	d := harness.New(t, func(d *harness.Deployment) { d.Config.Limits.BodyBytes, d.Config.Limits.SinglePutBytes = 10, 1000 })
 	start := func(req files.UploadRequest) files.UploadPlan {
 		return harness.Decode[files.UploadPlan](d.Analyst.Do(http.MethodPost, "uploads", req), http.StatusCreated)

@@ -47,6 +47,7 @@ type Engine struct {
 // NewEngine fails the test when the local stack is not up, and removes what the test made.
 func NewEngine(t testing.TB) *Engine {
 	t.Helper()
+	skipUnlessChosen(t)
 	stack, err := runningStack()
 	require.NoError(t, err)
 	id := UniqueName()

@@ -117,8 +117,10 @@ func (l *Lambda) Cleanup(ctx context.Context, batch events.SQSEvent) (events.SQS
 
 // Stop kills every function.
 func (l *Lambda) Stop() {
-	for _, function := range l.Named {
-		function.Stop()
+	for name, function := range l.Named {
+		if function.Stop(); function.ColdStarts() > 0 {
+			hostRun.reached.Store(name, true)
+		}
 	}
 	l.gateway.Close()
 }
