@@ -42,8 +42,9 @@ test-stack: up ## Run the tests that need the local stack
 	packages=$(STACK_PACKAGES); $(GO_TEST) -timeout 30m $$packages
 	@go run ./test/portal/ensure # a skip is said again, where it is seen
 
-lint: ## Run golangci-lint, which includes go vet
-	lint="$$(go run ./test/tool golangci-lint)"; "$$lint" run ./...; cd test/compat/goapi; "$$lint" run ./...
+lint: ## Run go vet and golangci-lint
+	lint="$$(go run ./test/tool golangci-lint)"; \
+		for module in . test/compat/goapi; do (cd $$module; go vet ./...; "$$lint" run ./...); done
 
 bench: up ## Measure speed and memory; SUITES picks some
 	go run ./test/bench $(SUITES)

@@ -31,13 +31,14 @@ func skipUnlessChosen(t testing.TB) {
 	}
 }
 
-// RunSuite is the TestMain of a suite that takes -host-only. Such a run fails if the marked tests leave a function out.
+// RunSuite is the TestMain of a suite that takes -host-only. Without -run, it then fails if the marked tests leave a function out.
 func RunSuite(m *testing.M) {
 	flag.BoolVar(&hostRun.only, "host-only", false, "run only the tests that call harness.DependsOnHost")
 	code := m.Run()
+	whole := hostRun.only && flag.Lookup("test.run").Value.String() == ""
 	for _, name := range functionNames {
 		// Tests sweep through the API. test/lambda invokes the sweeper.
-		if _, reached := hostRun.reached.Load(name); hostRun.only && !reached && name != "sweeper" {
+		if _, reached := hostRun.reached.Load(name); whole && !reached && name != "sweeper" {
 			fmt.Fprintf(os.Stderr, "No test that calls harness.DependsOnHost invoked the compiled function %s. Is %s set?\n", name, TargetVariable)
 			code = 1
 		}
