@@ -2,6 +2,7 @@ package trino
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,17 +62,34 @@ func unreadableData(err error) bool {
 		"INVALID_FUNCTION_ARGUMENT", "NUMERIC_VALUE_OUT_OF_RANGE") {
 		return false
 	}
-	for cause := &engineError(err).FailureInfo; cause != nil; cause = cause.Cause {
-		for _, prefix := range transportExceptions {
-			if strings.HasPrefix(cause.Type, prefix) {
-				return false
-			}
-		}
+	// The engine gives this name to whatever it did not expect, so only a known complaint blames the file.
+	if named(err, "GENERIC_INTERNAL_ERROR") && !causedBy(err, decodingFaults) {
+		return false
 	}
-	return true
+	return !causedBy(err, outages)
 }
 
-var transportExceptions = []string{
-	"software.amazon.", "com.amazonaws.", "org.apache.http.", "org.eclipse.jetty.", "java.net.", "javax.net.",
-	"java.io.FileNotFoundException", "java.io.InterruptedIOException",
+// causedBy reports whether an exception behind an engine's error, written as "type: message", matches.
+func causedBy(err error, pattern *regexp.Regexp) bool {
+	for cause := &engineError(err).FailureInfo; cause != nil; cause = cause.Cause {
+		if pattern.MatchString(cause.Type + ": " + cause.Message) {
+			return true
+		}
+	}
+	return false
 }
+
+func startingWith(starts ...string) *regexp.Regexp {
+	return regexp.MustCompile("^(" + strings.Join(starts, "|") + ")")
+}
+
+var outages = startingWith(
+	`software\.amazon\.`, `com\.amazonaws\.`, `org\.apache\.http\.`, `org\.eclipse\.jetty\.`, `io\.netty\.`, `javax?\.net\.`, `java\.sql\.`,
+	`java\.io\.(FileNotFound|InterruptedIO)Exception`, `java\.nio\.channels\.`,
+	`java\.lang\.(OutOfMemoryError|InterruptedException)`, `java\.util\.concurrent\.(Timeout|RejectedExecution)Exception`,
+)
+
+var decodingFaults = startingWith(
+	`io\.trino\.parquet\.ParquetCorruptionException`, `org\.apache\.parquet\.io\.ParquetDecodingException`,
+	`io\.airlift\.compress\.(v3\.)?MalformedInputException`, `java\.util\.zip\.`, `com\.fasterxml\.jackson\.core\.JsonParseException`,
+)

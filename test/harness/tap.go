@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,12 +14,15 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	driver "github.com/trinodb/trino-go-client/trino"
 )
 
 // Tap stands between the service and the real Trino or S3, to inject faults at chosen requests.
 type Tap struct {
 	URL  string
 	hook atomic.Pointer[Hook]
+	// answer replaces the usual fault.
+	answer atomic.Pointer[[]byte]
 }
 
 // Hook sees each request as "METHOD path?query", followed by the SQL when it starts a Trino
@@ -43,6 +47,10 @@ func NewTap(t testing.TB, target string) *Tap {
 			request, r.Body = request+" "+string(statement), io.NopCloser(bytes.NewReader(statement))
 		}
 		if hook := tap.hook.Load(); hook != nil && !(*hook)(request) {
+			if answer := tap.answer.Load(); answer != nil {
+				_, _ = w.Write(*answer)
+				return
+			}
 			http.Error(w, "injected fault at "+upstream.Host, http.StatusTeapot) // a status that no client retries
 			return
 		}
@@ -54,7 +62,10 @@ func NewTap(t testing.TB, target string) *Tap {
 }
 
 // Set replaces the hook.
-func (tap *Tap) Set(hook Hook) { tap.hook.Store(&hook) }
+func (tap *Tap) Set(hook Hook) {
+	tap.answer.Store(nil)
+	tap.hook.Store(&hook)
+}
 
 // Clear lets everything through.
 func (tap *Tap) Clear() { tap.hook.Store(nil) }
@@ -62,6 +73,13 @@ func (tap *Tap) Clear() { tap.hook.Store(nil) }
 // Fail fails every request that contains text.
 func (tap *Tap) Fail(text string) {
 	tap.Set(func(request string) bool { return !strings.Contains(request, text) })
+}
+
+// FailInEngine answers every statement that contains text as Trino does when one fails with that error.
+func (tap *Tap) FailInEngine(text string, failure driver.ErrTrino) {
+	answer, _ := json.Marshal(map[string]driver.ErrTrino{"error": failure}) // it has only text and numbers
+	tap.Fail(text)
+	tap.answer.Store(&answer)
 }
 
 // Before runs action once, before the first request that contains text goes on.
