@@ -54,7 +54,7 @@ func Open(login Login) (*Client, error) {
 		AccessToken:         login.Token,
 		TimeZone:            "UTC",
 		RequestRetryTimeout: new(retryTimeout),
-		HTTPClient:          &http.Client{Transport: promptCancel{transport}},
+		HTTPClient:          &http.Client{Transport: retyping{promptCancel{transport}}},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("trino client: %w", err)

@@ -45,8 +45,8 @@ func (c *Client) Query(ctx context.Context, statement string, maxRows, maxBytes 
 // Stream runs a caller's statement, gives its columns to start, and then each row
 // to yield until that returns false.
 func (c *Client) Stream(ctx context.Context, statement string, start func([]ResultColumn), yield func([]json.RawMessage) bool) error {
-	// People end statements with a semicolon, which the engine rejects.
-	rows, err := c.db.QueryContext(ctx, strings.TrimRight(statement, "; \t\r\n"))
+	ctx, times := withTextTimes(ctx)
+	rows, err := c.db.QueryContext(ctx, withoutSemicolon(statement))
 	if err != nil {
 		return callersError(err)
 	}
@@ -55,6 +55,7 @@ func (c *Client) Stream(ctx context.Context, statement string, start func([]Resu
 	if err != nil {
 		return callersError(err)
 	}
+	times.restore(columns)
 	start(columns)
 
 	values := make([]any, len(columns))
@@ -68,7 +69,7 @@ func (c *Client) Stream(ctx context.Context, statement string, start func([]Resu
 		}
 		row := make([]json.RawMessage, len(values))
 		for i, value := range values {
-			if row[i], err = json.Marshal(jsonValue(value, columns[i].Type)); err != nil {
+			if row[i], err = json.Marshal(jsonCell(value, columns[i].Type)); err != nil {
 				return err
 			}
 		}
@@ -78,6 +79,9 @@ func (c *Client) Stream(ctx context.Context, statement string, start func([]Resu
 	}
 	return callersError(rows.Err())
 }
+
+// withoutSemicolon drops the one with which people end a statement, and which the engine rejects.
+func withoutSemicolon(statement string) string { return strings.TrimRight(statement, "; \t\r\n") }
 
 func resultColumns(rows *sql.Rows) ([]ResultColumn, error) {
 	types, err := rows.ColumnTypes()

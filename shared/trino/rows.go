@@ -38,7 +38,7 @@ type Sink interface {
 
 // Drain runs a caller's statement into a sink. It returns nil only when the sink has had every row.
 func (c *Client) Drain(ctx context.Context, statement string, sink Sink) error {
-	rows, err := c.db.QueryContext(ctx, strings.TrimRight(statement, "; \t\r\n"))
+	rows, err := c.db.QueryContext(ctx, withoutSemicolon(statement))
 	if err != nil {
 		return callersError(err)
 	}
@@ -63,13 +63,19 @@ func (c *Client) Drain(ctx context.Context, statement string, sink Sink) error {
 	if err == nil {
 		err = rows.Err()
 	}
-	if unparsed, ok := errors.AsType[*time.ParseError](err); ok {
-		return inexact(fmt.Sprintf("The value %q lies outside the years 0 to 9999.", unparsed.Value))
+	if isUnparsedTime(err) {
+		return inexact("The result has a date or a time outside the years 0 to 9999, or in an unknown zone.")
 	}
 	if err == nil {
 		return ctx.Err() // to the driver, a cancelled query can look like one that ended
 	}
 	return callersError(err)
+}
+
+// isUnparsedTime knows both of the driver's complaints. It takes the sign of a far year for an offset's, and then the clock for a zone.
+func isUnparsedTime(err error) bool {
+	_, unparsed := errors.AsType[*time.ParseError](err)
+	return unparsed || err != nil && strings.HasPrefix(err.Error(), "cannot load timezone")
 }
 
 func inexact(cause string) error {

@@ -3,17 +3,25 @@ package trino
 import (
 	"math"
 	"strings"
-	"time"
 
 	driver "github.com/trinodb/trino-go-client/trino"
 )
 
-// jsonValue gives a value from the driver the shape it has in JSON. The driver makes
-// one Go type of dates, times and timestamps, so the SQL type travels beside it.
+// jsonCell gives a column's value the shape it has in JSON. An ARRAY or a MAP without a ROW in it stays as the engine wrote it.
+func jsonCell(value any, sqlType string) any {
+	if collection := strings.HasPrefix(sqlType, "ARRAY(") || strings.HasPrefix(sqlType, "MAP("); collection && !strings.Contains(sqlType, "ROW(") {
+		return value
+	}
+	return jsonValue(value, sqlType)
+}
+
+// jsonValue needs the SQL type beside the value, since times come as text.
 func jsonValue(value any, sqlType string) any {
 	switch v := value.(type) {
-	case time.Time:
-		return v.Format(timeLayout(sqlType))
+	case string:
+		if isTemporal(sqlType) {
+			return shortTime(v)
+		}
 	case float64:
 		switch {
 		case math.IsNaN(v):
@@ -41,20 +49,6 @@ func jsonValue(value any, sqlType string) any {
 		return fields
 	}
 	return value
-}
-
-func timeLayout(sqlType string) string {
-	layout := "15:04:05.999999999"
-	switch {
-	case sqlType == "DATE":
-		return time.DateOnly
-	case strings.HasPrefix(sqlType, "TIMESTAMP"):
-		layout = time.DateOnly + " " + layout
-	}
-	if strings.HasSuffix(sqlType, "WITH TIME ZONE") {
-		layout += "Z07:00"
-	}
-	return layout
 }
 
 // typeArgument returns the nth of the arguments in a type such as MAP(VARCHAR, DATE).
