@@ -22,7 +22,7 @@ func leafOf(t trino.DataType, topLevel bool) (parquet.Node, conversion) {
 	if node, convert := typedLeaf(t, topLevel); convert != nil {
 		return node, convert
 	}
-	return parquet.String(), func(text string) (parquet.Value, error) { return parquet.ByteArrayValue([]byte(text)), nil }
+	return bytesLeaf(parquet.String()), func(text string) (parquet.Value, error) { return parquet.ByteArrayValue([]byte(text)), nil }
 }
 
 var integerBits = map[string]int{"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32}
@@ -42,7 +42,7 @@ func typedLeaf(t trino.DataType, topLevel bool) (parquet.Node, conversion) {
 	case t.Base == "DECIMAL":
 		return decimalLeaf(t)
 	case t.Base == "VARBINARY":
-		return parquet.Leaf(parquet.ByteArrayType), parsed(base64.StdEncoding.DecodeString, parquet.ByteArrayValue)
+		return bytesLeaf(parquet.Leaf(parquet.ByteArrayType)), parsed(base64.StdEncoding.DecodeString, parquet.ByteArrayValue)
 	case t.Base == "DATE":
 		return parquet.Date(), parsed(parseTime(time.DateOnly), func(day time.Time) parquet.Value { return int32Value(day.Unix() / 86400) })
 	case t.Base == "TIMESTAMP" && t.Precision <= 6:
