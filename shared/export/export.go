@@ -105,6 +105,11 @@ func (j Job) write(ctx context.Context, reg *registry.Registry, caller auth.Call
 		if err = reader.Drain(ctx, j.Request.SQL, out); err == nil {
 			facts, err = out.finish()
 		}
+		if err == nil {
+			var warnings []string
+			warnings, err = j.maskNotes(ctx, reg, caller, reader)
+			facts.Notes = append(warnings, facts.Notes...)
+		}
 		return record.Provenance{Author: caller.Address, Summary: j.changeSummary(), Export: &facts}, refusal.At(refusal.StageQuery, err)
 	})
 	if refused := refusal.In(err); refused != nil && refused.Kind == refusal.TooLarge {

@@ -24,7 +24,7 @@ type Request struct {
 type Result struct {
 	File     files.Description `json:"file"`
 	RowCount int64             `json:"row_count"`
-	Notes    []string          `json:"notes" doc:"One sentence for each thing renamed, or that the format does not keep"`
+	Notes    []string          `json:"notes" doc:"One sentence for each thing renamed, or that the format does not keep, and a warning if the table may show masked values"`
 	Table    *registry.Table   `json:"table,omitempty"`
 }
 

@@ -62,7 +62,7 @@ type exported struct {
 	said
 	file
 	RowCount     int64         `json:"row_count"`
-	Notes        []string      `json:"notes" doc:"What was renamed, or what the format does not keep"`
+	Notes        []string      `json:"notes" doc:"What was renamed, what the format does not keep, and any masked values that the table may show"`
 	Registration *registration `json:"registration,omitempty" doc:"The table, if register was given"`
 }
 
@@ -74,7 +74,7 @@ func (t *tools) addExport(s *sdk.Server) {
 			return settle(out, err, exportedOf)
 		},
 		description: `Save a query's whole result as a new asset, with no row cap and without the rows passing through you. Use it to hand somebody a file, or with register to keep a result as a table for later queries.
-Choose parquet for a table, since it keeps types, NULLs and line breaks; jsonl for a program; csv for a spreadsheet. "notes" says what the format did not keep. Each call makes another asset.`,
+Choose parquet for a table, since it keeps types, NULLs and line breaks; jsonl for a program; csv for a spreadsheet. "notes" says what the format did not keep, and warns if the table may show values that are masked for others: pass that on. Each call makes another asset.`,
 	})
 }
 
