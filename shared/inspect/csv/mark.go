@@ -105,15 +105,15 @@ func (t *typer) eitherMark(s strictness) marking {
 	return unsettled
 }
 
-// declaredMark reads 1,234 with three decimals when the column is declared with exactly three.
+// declaredMark reads 1,234 with three decimals when the column is declared with three or more.
 // That way of saying so is older than decimal_mark, and keeps working.
 func (t *typer) declaredMark(typ report.Type, m marking) marking {
-	if _, scale, _ := typ.Decimal(); scale != 3 || t.file.decimalMark != "" || m.doubt != doubtedMark(t.Comma.Fraction, report.DecimalComma) ||
+	if _, scale, _ := typ.Decimal(); scale < 3 || t.file.decimalMark != "" || m.doubt != doubtedMark(t.Comma.Fraction, report.DecimalComma) ||
 		t.Comma.Grouped.Found() || t.othersUse(report.DecimalPoint) {
 		return m
 	}
 	m = t.markedBy(report.DecimalComma)
-	m.remark = `the comma is read as the decimal mark, since three decimals are declared; if it separates thousands, set decimal_mark to "."`
+	m.remark = `the comma is read as the decimal mark, since the declared type has room for three decimals; if it separates thousands, set decimal_mark to "."`
 	return m
 }
 

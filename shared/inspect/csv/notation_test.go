@@ -92,13 +92,14 @@ func TestADeclaredTypeDoesNotSettleAPoint(t *testing.T) {
 	}
 }
 
-func TestOnlyThreeDeclaredDecimalsSettleAComma(t *testing.T) {
+func TestThreeOrMoreDeclaredDecimalsSettleAComma(t *testing.T) {
 	t.Parallel()
 	declare := func(lines string, typ report.Type) *report.Report {
 		return new(typeFile(t, lines, report.Overrides{}, report.Typing{Declared: map[string]report.Type{"v": typ}}))
 	}
 	typedAs{"DECIMAL(9,3)", comma, "decimal_mark"}.check(t, *declare("v;w|1,234;x", "DECIMAL(9,3)"), "three")
-	assert.NotNil(t, declare("v;w|1,234;x", "DECIMAL(9,4)").Refusal())
+	typedAs{"DECIMAL(9,4)", comma, "decimal_mark"}.check(t, *declare("v;w|1,234;x", "DECIMAL(9,4)"), "four")
+	assert.NotNil(t, declare("v;w|1,230;x", "DECIMAL(9,2)").Refusal())
 	assert.NotNil(t, declare("v;w|1,234;2.50", "DECIMAL(9,3)").Refusal())
 }
 
