@@ -93,7 +93,8 @@ func TestTheFilesBucketIsPrivateAndKept(t *testing.T) {
 		tpl.has(t, "AWS::S3::Bucket", `{
 			"BucketEncryption": {"ServerSideEncryptionConfiguration": [{"ServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]},
 			"PublicAccessBlockConfiguration": {"BlockPublicAcls": true, "BlockPublicPolicy": true, "IgnorePublicAcls": true, "RestrictPublicBuckets": true},
-			"LifecycleConfiguration": {"Rules": [{"Status": "Enabled", "AbortIncompleteMultipartUpload": {"DaysAfterInitiation": 7}}]},
+			"LifecycleConfiguration": {"Rules": [{"Status": "Enabled", "AbortIncompleteMultipartUpload": {"DaysAfterInitiation": 7}},
+				{"Status": "Enabled", "Prefix": "resources/tm_uploads/", "ExpirationInDays": 7}]},
 			"CorsConfiguration": {"CorsRules": [{"AllowedMethods": ["PUT", "GET", "HEAD"], "ExposedHeaders": ["ETag"]}]}}`)
 		tpl.has(t, "AWS::S3::BucketPolicy", `{"PolicyDocument": {"Statement": [
 			{"Effect": "Deny", "Action": "s3:*", "Condition": {"Bool": {"aws:SecureTransport": "false"}}}]}}`)

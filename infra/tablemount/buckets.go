@@ -18,8 +18,12 @@ func (s *Service) addFilesBucket() {
 		BucketName: &name, Encryption: awss3.BucketEncryption_S3_MANAGED, EnforceSSL: new(true),
 		BlockPublicAccess: awss3.BlockPublicAccess_BLOCK_ALL(), ObjectOwnership: awss3.ObjectOwnership_BUCKET_OWNER_ENFORCED,
 		// Kept in every case but a first deploy that rolls back, where it would block the second.
-		RemovalPolicy:  awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
-		LifecycleRules: &[]*awss3.LifecycleRule{{AbortIncompleteMultipartUploadAfter: awscdk.Duration_Days(new(7.0))}},
+		RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
+		LifecycleRules: &[]*awss3.LifecycleRule{
+			{AbortIncompleteMultipartUploadAfter: awscdk.Duration_Days(new(7.0))},
+			// The sweep removes what presigned uploads leave here after a day. This is for when it cannot.
+			{Prefix: new("resources/tm_uploads/"), Expiration: awscdk.Duration_Days(new(7.0))},
+		},
 		Cors: &[]*awss3.CorsRule{{
 			AllowedOrigins: list(append([]string{s.apiOrigin()}, s.props.UploadOrigins...)...),
 			AllowedMethods: &[]awss3.HttpMethods{awss3.HttpMethods_PUT, awss3.HttpMethods_GET, awss3.HttpMethods_HEAD},

@@ -32,7 +32,7 @@ type managedBody[T any] struct {
 
 type idempotentBody[T any] struct {
 	ManagedID
-	Key  string `header:"Idempotency-Key" doc:"Repeating a request with the same key returns the first result and changes nothing"`
+	Repeatable
 	Body T
 }
 

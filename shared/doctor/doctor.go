@@ -5,11 +5,13 @@ package doctor
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/operations"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
@@ -56,11 +58,17 @@ func Examine(ctx context.Context, caller auth.Caller, runner *operations.Runner)
 			return Diagnosis{}, err
 		}
 	}
-	var group sync.WaitGroup
+	var group errgroup.Group
 	for _, v := range visits {
-		group.Go(func() { v.run(ctx) })
+		group.Go(func() (err error) {
+			defer refusal.Recover(&err)
+			v.run(ctx)
+			return nil
+		})
 	}
-	group.Wait()
+	if err := group.Wait(); err != nil {
+		return Diagnosis{}, err
+	}
 	for _, v := range visits {
 		checks = append(checks, v.checks...)
 	}

@@ -21,7 +21,10 @@ func (r *review) checkFiles(ctx context.Context, added []iceberg.ManifestEntry) 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFooters)
 	for _, entry := range added {
-		group.Go(func() error { return r.checkFile(ctx, entry.DataFile()) })
+		group.Go(func() (err error) {
+			defer refusal.Recover(&err)
+			return r.checkFile(ctx, entry.DataFile())
+		})
 	}
 	return group.Wait()
 }

@@ -2,14 +2,12 @@ package managed
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/lake"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -32,12 +30,6 @@ type commit struct {
 	draft *lake.Draft
 }
 
-func fingerprint(request any) string {
-	text, _ := json.Marshal(request) // requests come from JSON
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:])
-}
-
 // preparation stages and checks a change without touching the table.
 type preparation func(context.Context, *record.Change) (commit, error)
 
@@ -46,8 +38,7 @@ func (s *session) apply(ctx context.Context, writer auth.Caller, change record.C
 	earlier, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
 	switch {
 	case err == nil && earlier.Fingerprint != change.Fingerprint:
-		return earlier, refusal.New(refusal.Conflict, "idempotency_key_reused", "This Idempotency-Key was used for another request to this table.",
-			"Use a new key for each new write.")
+		return earlier, idempotency.Reused("to this table")
 	case err == nil:
 		s.repeats(earlier)
 		return earlier, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/lake"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -25,7 +26,7 @@ func (t *Tables) CommitForEngine(ctx context.Context, engine auth.Engine, id Ide
 	table, denied := t.reach(ctx, engine, id)
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, Detail: "commit by the engine token " + engine.Token.ID}
 	change := record.Change{
-		Key:   callersKey(caller, "commit "+fingerprint(proposal)),
+		Key:   callersKey(caller, "commit "+idempotency.Fingerprint(proposal)),
 		Entry: record.ChangeEntry{Mode: record.Append, Author: caller.Address, EngineToken: engine.Token.ID},
 	}
 	err := t.auditedWithin(ctx, commitPatience, event, table, denied, func(ctx context.Context, s *session) error {

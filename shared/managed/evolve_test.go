@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -166,7 +167,7 @@ func TestAWritesFingerprintIsTheReleasedOne(t *testing.T) {
 		Options: report.Overrides{Delimiter: ";"}, Accepted: 7,
 	}
 	const released = `{"mode":"upsert","reference":"mcp:resource:a","widen":true,"columns":[{"name":"n","type":"date"}],"options":{"delimiter":";"}}`
-	assert.Equal(t, fingerprint(json.RawMessage(released)), fingerprint(req))
+	assert.Equal(t, idempotency.Fingerprint(json.RawMessage(released)), idempotency.Fingerprint(req))
 	req.Version = 7
-	assert.NotEqual(t, fingerprint(json.RawMessage(released)), fingerprint(req))
+	assert.NotEqual(t, idempotency.Fingerprint(json.RawMessage(released)), idempotency.Fingerprint(req))
 }

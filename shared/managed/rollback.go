@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -28,7 +29,7 @@ func (t *Tables) Rollback(ctx context.Context, caller auth.Caller, id string, re
 	}
 	target := cmp.Or(req.ID, req.SnapshotID)
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, Detail: fmt.Sprintf("rollback to %.40q", target)}
-	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: record.Rollback, Author: caller.Address}}
+	change := record.Change{Key: callersKey(caller, key), Fingerprint: idempotency.Fingerprint(req), Entry: record.ChangeEntry{Mode: record.Rollback, Author: caller.Address}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
 		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 			return s.prepareRollback(ctx, change, target)

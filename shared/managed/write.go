@@ -10,6 +10,7 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -61,7 +62,7 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 		from = t.resolve(ctx, caller, req.Reference, cmp.Or(req.Version, req.Accepted))
 	}
 	event := record.AuditEvent{Action: record.ActionManagedWrite, Actor: caller.Address, File: req.Reference, Detail: string(req.Mode)}
-	change := record.Change{Key: callersKey(caller, key), Fingerprint: fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
+	change := record.Change{Key: callersKey(caller, key), Fingerprint: idempotency.Fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
 		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
 			if req.Mode == record.Delete {
@@ -76,7 +77,7 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 
 // callersKey keeps one caller's keys apart from another's, and from the subscriptions'.
 func callersKey(caller auth.Caller, key string) string {
-	return "caller:" + fingerprint([]string{caller.Address, cmp.Or(key, record.NewID())})
+	return "caller:" + idempotency.Fingerprint([]string{caller.Address, cmp.Or(key, record.NewID())})
 }
 
 // resolved is the version to load. Its error matters only if the write is not a repeat of one that is done.

@@ -57,13 +57,15 @@ func (db *DB) WithLock(ctx context.Context, req LockRequest, work func(context.C
 	renewals := make(chan struct{})
 	go func() {
 		defer close(renewals)
-		lock.keep(held, req.Lease, lose)
+		if err := refusal.Catch(func() error { lock.keep(held, req.Lease, lose); return nil }); err != nil {
+			lose(errors.Join(ErrLockLost, err)) // nothing renews the lease any more
+		}
 	}()
 	defer func() { lose(nil); <-renewals }()
 
 	err := work(held, lock)
 	if err != nil && errors.Is(context.Cause(held), ErrLockLost) {
-		return &refusal.Failure{Stage: refusal.StageLock, Err: errors.Join(ErrLockLost, err)}
+		return &refusal.Failure{Stage: refusal.StageLock, Err: errors.Join(context.Cause(held), err)}
 	}
 	return err
 }

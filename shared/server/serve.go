@@ -14,6 +14,7 @@ import (
 	"github.com/tablemount/tablemount/shared/app"
 	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trigger"
 )
 
@@ -66,7 +67,11 @@ func listen(ctx context.Context, log *slog.Logger, field, address string, handle
 func sweepEvery(ctx context.Context, a *app.App, period time.Duration) {
 	for {
 		sweep, cancel := context.WithTimeout(logging.WithRequestID(ctx, record.NewID()), trigger.LocalTimeout)
-		if _, err := a.Registry.Sweep(sweep); err != nil && ctx.Err() == nil {
+		err := refusal.Catch(func() error {
+			_, err := a.Registry.Sweep(sweep)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
 			a.Log.ErrorContext(sweep, "sweep failed", "error", err)
 		}
 		cancel()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/invocation"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
@@ -66,7 +67,7 @@ func (h Handlers) each(ctx context.Context, batch events.SQSEvent, work func(con
 	var working sync.WaitGroup
 	for fileID, t := range byFile {
 		working.Go(func() {
-			if err := work(ctx, fileID, t); err != nil {
+			if err := refusal.Catch(func() error { return work(ctx, fileID, t) }); err != nil {
 				h.Log.ErrorContext(ctx, "event will be retried", "file_id", fileID, "error", err)
 				mu.Lock()
 				defer mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // LocalTimeout bounds one event or sweep outside Lambda, as Lambda's own limit would.
@@ -78,7 +79,14 @@ func (w *Webhook) deliver(batch events.SQSEvent, workers chan struct{}, handle f
 			return
 		}
 		ctx, cancel := context.WithTimeout(logging.WithRequestID(w.ctx, batch.Records[0].MessageId), LocalTimeout)
-		response, err := handle(ctx, batch)
+		var response events.SQSEventResponse
+		err := refusal.Catch(func() (err error) {
+			response, err = handle(ctx, batch)
+			return err
+		})
+		if err != nil {
+			w.handlers.Log.ErrorContext(ctx, "event will be retried", "error", err)
+		}
 		cancel()
 		<-workers
 		if err == nil && len(response.BatchItemFailures) == 0 {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"time"
+
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 const (
@@ -25,9 +27,13 @@ func (p promptCancel) RoundTrip(request *http.Request) (*http.Response, error) {
 	go func() {
 		defer finished()
 		// If it fails, the coordinator abandons the statement once nobody polls it.
-		if response, err := p.RoundTripper.RoundTrip(detached); err == nil {
-			response.Body.Close()
-		}
+		_ = refusal.Catch(func() error {
+			response, err := p.RoundTripper.RoundTrip(detached)
+			if err != nil {
+				return err
+			}
+			return response.Body.Close()
+		})
 	}()
 	select {
 	case <-ctx.Done():

@@ -103,3 +103,28 @@ func TestOnlyATerminalGetsAProgressBar(t *testing.T) {
 	assert.Empty(t, sh.Run("push", file, "--force").Exits(done).Stderr)
 	assert.Empty(t, sh.Run("files", "get", file, "-o", "back").Exits(done).Stderr)
 }
+
+func TestACommandThatIsRepeatedWithItsKeyStoresNothingMore(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, func(d *harness.Deployment) { d.Config.Limits.BodyBytes = 1000 })
+	sh := d.Analyst.Shell()
+	for name, content := range map[string]string{"direct.csv": stores, "presigned.csv": vendorCSV(t, 1)} {
+		sh.Write(name, content)
+		for i, change := range []string{"created", "new_version"} {
+			for range 2 {
+				pushed := push(sh, name, "--force", "--idempotency-key", name+change)
+				assert.Equal(t, change, pushed.FileChange, name)
+				assert.Equal(t, i+1, pushed.Version, name)
+			}
+		}
+		for range 2 {
+			sh.Run("files", "restore", name, "1", "--idempotency-key", name).Exits(done)
+		}
+		assert.Len(t, harness.Printed[[]client.Version](sh, done, "files", "versions", name), 3, name)
+	}
+
+	file := d.Analyst.Upload("half deleted.csv", stores)
+	require.NoError(t, harness.Exec(t.Context(), d.DatabaseURL, "UPDATE files SET deleted = true WHERE id = '"+file.ID+"'"))
+	sh.Run("files", "delete", file.Reference).Exits(done)
+	assert.NotContains(t, d.Keys(d.Bucket), file.Key)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -278,4 +279,20 @@ func TestAnAgentsKeyMakesAWriteHappenOnce(t *testing.T) {
 		assert.JSONEq(t, string(first), string(again))
 	}
 	assert.Len(t, d.Stored("SELECT key FROM file_versions"), 4)
+}
+
+func TestAPortalFormThatIsSentTwiceWritesOnce(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file, visitor := d.Analyst.Upload("a.csv", edition(1)), d.Analyst.SignIn()
+	for range 2 {
+		visitor.Upload(url.Values{"name": {"b.csv"}, "idempotency_key": {"new"}}, stores)
+		visitor.Upload(url.Values{"reference": {file.Reference}, "idempotency_key": {"next"}}, edition(2))
+	}
+	key := regexp.MustCompile(`name="idempotency_key" value="(\w+)"`).FindStringSubmatch(string(visitor.Get(file.Page()).Body))
+	require.NotNil(t, key)
+	for range 2 {
+		visitor.Post(file.Page()+"/restore", url.Values{"version": {"1"}, "idempotency_key": {key[1]}})
+	}
+	requireVersions(t, d, 4)
 }

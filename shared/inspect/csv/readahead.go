@@ -1,6 +1,10 @@
 package csv
 
-import "io"
+import (
+	"io"
+
+	"github.com/tablemount/tablemount/shared/refusal"
+)
 
 // aheadReader reads, decompresses and decodes on a goroutine of its own, a few blocks ahead of the scan.
 type aheadReader struct {
@@ -23,6 +27,7 @@ func readAhead(r io.Reader, blockSize int) *aheadReader {
 
 func (a *aheadReader) produce(r io.Reader) {
 	defer close(a.full)
+	defer refusal.Recover(&a.err)
 	for a.err == nil {
 		select {
 		case <-a.quit:

@@ -3,6 +3,8 @@ package text
 import (
 	"context"
 	"io"
+
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 const (
@@ -41,14 +43,17 @@ func (a *ahead) fill(src io.Reader) {
 			return
 		case c.buffer = <-a.emptied:
 		}
-		size := 0
-		for size < len(c.buffer) && c.err == nil {
-			var n int
-			n, c.err = src.Read(c.buffer[size:])
-			size += n
-		}
-		c.unread = c.buffer[:size]
+		c.readFrom(src)
 		a.filled <- c // There is room for every buffer.
+	}
+}
+
+func (c *chunk) readFrom(src io.Reader) {
+	defer refusal.Recover(&c.err)
+	for c.unread = c.buffer[:0]; len(c.unread) < len(c.buffer) && c.err == nil; {
+		var n int
+		n, c.err = src.Read(c.buffer[len(c.unread):])
+		c.unread = c.buffer[:len(c.unread)+n]
 	}
 }
 

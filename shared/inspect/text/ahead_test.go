@@ -1,0 +1,18 @@
+package text
+
+import (
+	"io"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+type panicking struct{}
+
+func (panicking) Read([]byte) (int, error) { panic("a decoder's bug") }
+
+func TestAPanicWhileReadingAheadIsTheReadersError(t *testing.T) {
+	t.Parallel()
+	_, err := io.ReadAll(readAhead(t.Context(), panicking{}))
+	assert.ErrorContains(t, err, "a decoder's bug")
+}
