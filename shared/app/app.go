@@ -61,8 +61,8 @@ func New(ctx context.Context, cfg *config.Config, base aws.Config, log *slog.Log
 	if a.Operations.Managed.Lake, err = a.openLake(ctx, base, resolve); err != nil {
 		return nil, err
 	}
-	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Revive, a.Registry.Files.ExpireUploads, a.Sessions.Expire, a.EngineTokens.Expire, a.Operations.Managed.Upkeep)
-	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Managed.EndForgotten)
+	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Revive, a.Registry.Files.ExpireUploads, a.Sessions.Expire, a.EngineTokens.Expire,
+		a.Operations.Managed.EndForgotten, a.Operations.Managed.Upkeep)
 	a.Registry.Subscribers = append(a.Registry.Subscribers, a.Operations.Managed.CatchUp)
 	return a, nil
 }
