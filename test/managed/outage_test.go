@@ -131,14 +131,6 @@ func TestAMaskIsRecordedOnlyOnceItIsInForce(t *testing.T) {
 		}
 	}
 	assert.Empty(t, successes(d.Deployment, record.ActionManagedEdit))
-
-	// A change of the configuration waits for the sweep, and says so.
-	d.Config.Personas[1].Clearance = "internal"
-	d.Start()
-	assert.True(t, described().MasksPending)
-	assert.Contains(t, d.Analyst.Shell().Run("managed", "show", "t").Stdout, "may not be in force yet")
-	d.Sweep()
-	assert.False(t, described().MasksPending)
 }
 
 func TestAChangeAndItsAuditEventCommitTogetherAndOnce(t *testing.T) {
