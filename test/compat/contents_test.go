@@ -25,6 +25,7 @@ type contents struct {
 	Uploads         []record.Upload         `json:"uploads"`
 	Receipts        []record.Receipt        `json:"write_receipts"`
 	Registrations   []record.Listed         `json:"registrations"`
+	Verdicts        []verdict               `json:"verdicts"`
 	Backings        []record.Backing        `json:"backing_tables"`
 	Operations      []operation             `json:"operations"`
 	ManagedTables   []record.ManagedTable   `json:"managed_tables"`
@@ -35,11 +36,19 @@ type contents struct {
 
 type installation struct{ ID, SweepCursor string }
 
-// engineToken and operation add the fields that their records keep out of JSON.
+// engineToken, verdict and operation add the fields that their records keep out of JSON.
 type engineToken struct {
 	Token          record.EngineToken
 	Persona, KeyID string
 	Admin          bool
+}
+
+type verdict struct {
+	Verdict        record.Verdict
+	RegistrationID string
+	Version        int
+	Outcome        record.Outcome
+	At             time.Time
 }
 
 type operation struct {
@@ -86,6 +95,11 @@ func (db database) read() (c contents) {
 
 	c.Registrations = each(db, `SELECT id FROM registrations ORDER BY 1`, db.Registration)
 	for _, registration := range c.Registrations {
+		verdicts, _, err := db.Verdicts(ctx, registration.ID, everything)
+		require.NoError(t, err)
+		for _, v := range verdicts {
+			c.Verdicts = append(c.Verdicts, verdict{v, v.RegistrationID, v.Version, v.Outcome, v.At})
+		}
 		for _, state := range []record.BackingState{record.BackingPending, record.BackingLive, record.BackingRetired} {
 			backings, err := db.BackingsAt(ctx, registration.TableKey, state)
 			require.NoError(t, err)

@@ -21,7 +21,9 @@ func (db database) dump() string {
 	// A table is made after those that it refers to.
 	for _, table := range column[string](db, `SELECT relname::text FROM pg_class WHERE relkind = 'r' AND relname IN (`+strings.TrimSuffix(productTables, " ORDER BY 1")+`) ORDER BY oid`) {
 		names := column[string](db, `SELECT attname::text FROM pg_attribute
-			WHERE attrelid = '`+table+`'::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`)
+			WHERE attrelid = '`+table+`'::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' AND attidentity = '' ORDER BY attnum`)
+		// Rows are numbered again as they are loaded, so that a later insert finds its sequence in step.
+		order := append(column[string](db, `SELECT attname::text FROM pg_attribute WHERE attrelid = '`+table+`'::regclass AND attidentity <> ''`), "1")
 		var values []string
 		for _, name := range names {
 			if name == "expires_at" {
@@ -29,7 +31,7 @@ func (db database) dump() string {
 			}
 			values = append(values, "quote_nullable("+name+")")
 		}
-		rows := column[string](db, `SELECT concat_ws(', ', `+strings.Join(values, ", ")+`) FROM `+table+` ORDER BY 1`)
+		rows := column[string](db, `SELECT concat_ws(', ', `+strings.Join(values, ", ")+`) FROM `+table+` ORDER BY `+order[0])
 		if len(rows) > 0 {
 			fmt.Fprintf(&out, "\nINSERT INTO %s (%s) VALUES\n(%s);\n", table, strings.Join(names, ", "), strings.Join(rows, "),\n("))
 		}

@@ -8,12 +8,13 @@ var everyKind = strings.Split(
 		"file resource,file asset,file object,file drop folder,file deleted,"+
 		"version repaired,version exported,version gone,upload single,upload multipart,"+
 		"table following,table pinned,table behind,table lost,table dropping,rule follow,rule additive,rule freeze,"+
+		"table guarded,verdict published,verdict held,change skipped,"+
 		"format csv,format jsonl,format parquet,backing pending,backing live,backing retired,backing with move,"+
 		"operation running,operation succeeded,operation failed,"+
 		"managed pending,managed active,managed archived,managed restored,subscription,profile,"+
 		"policy governed_only,policy open_append,policy open_full,"+
 		"change append,change replace,change upsert,change delete,change overwrite,change rollback,change rename,change under way,"+
-		"audit table_register,audit table_unregister,audit table_follow,audit file_write,audit file_delete,"+
+		"audit table_register,audit table_unregister,audit table_follow,audit table_edit,audit table_move,audit table_guard,audit file_write,audit file_delete,"+
 		"audit managed_create,audit managed_write,audit managed_edit,audit engine_token,audit of a failure", ",")
 
 func (c contents) kinds() (kinds []string) {
@@ -50,8 +51,12 @@ func (c contents) kinds() (kinds []string) {
 		when(table.Settings.Follow, "table following")
 		when(!table.Settings.Follow, "table pinned")
 		when(table.FollowError != "", "table behind")
+		when(table.Served.Guard.Failing.Reason != "", "table guarded")
 		when(table.Lost, "table lost")
 		when(table.Dropping, "table dropping")
+	}
+	for _, v := range c.Verdicts {
+		kinds = append(kinds, "verdict "+string(v.Outcome))
 	}
 	for _, backing := range c.Backings {
 		kinds = append(kinds, "backing "+string(backing.State))
@@ -66,6 +71,7 @@ func (c contents) kinds() (kinds []string) {
 	}
 	for _, change := range c.Changes {
 		kinds = append(kinds, "change "+string(change.Entry.Mode))
+		when(change.Entry.Skipped != nil, "change skipped")
 		when(!change.Done, "change under way")
 	}
 	for _, event := range c.AuditEvents {

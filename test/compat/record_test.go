@@ -78,6 +78,16 @@ func (r recording) tables() {
 	c.Register(people, registry.Choices{TableName: "frozen", OnSchemaChange: record.Frozen})
 	c.Write(people, wider)
 
+	amounts := c.Upload("amounts.csv", "day;amount\n31/01/2026;1.234,50\n")
+	moved := c.Register(amounts, registry.Choices{Typed: true})
+	c.Write(amounts, "day;amount\n01/02/2026;1.234\n")
+	c.Edit(moved, registry.EditRequest{OnSchemaChange: record.AdditiveOnly})
+	c.Move(moved, registry.MoveRequest{Target: registry.Target{Version: 1}})
+
+	r.Drop("stock.csv", first)
+	c.Register(c.AddObject("stock.csv", ""), registry.Choices{OnSchemaChange: record.Frozen})
+	r.Drop("stock.csv", "name,id\nAda,1\n").Deliver()
+
 	r.Drop("daily/1.csv", first)
 	c.Register(c.AddObject("daily/", "*.csv"), registry.Choices{TableName: "pinned", Follow: new(false)})
 	r.Drop("prices.csv", first)
@@ -125,10 +135,12 @@ func (r recording) managedTables() harness.Managed {
 	c.Do(http.MethodPost, people.Path("/rollback"), managed.RollbackRequest{ID: replaced.ID}).Is(http.StatusOK)
 	c.Do(http.MethodPost, people.Path("/columns/city/rename"), json.RawMessage(`{"name":"town"}`)).Is(http.StatusOK)
 	c.Do(http.MethodPost, people.Path("/profiles"), nil).Is(http.StatusCreated)
+	feed := c.Upload("feed.csv", wider)
 	c.Do(http.MethodPatch, people.Path(""), managed.Edit{
 		Columns:      []managed.ColumnClearance{{Name: "name", Clearance: "restricted"}},
-		Subscription: &managed.SubscriptionChoice{Reference: c.Upload("feed.csv", wider).Reference, Mode: record.Upsert},
+		Subscription: &managed.SubscriptionChoice{Reference: feed.Reference, Mode: record.Upsert},
 	}).Is(http.StatusOK)
+	c.Write(feed, "id,name\n4,Cy\n4,Di\n")
 	c.Do(http.MethodPost, people.Path("/archive"), nil).Is(http.StatusOK)
 	c.Do(http.MethodPost, people.Path("/restore"), nil).Is(http.StatusOK)
 	return open
