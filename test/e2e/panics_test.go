@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/server"
 	"github.com/tablemount/tablemount/shared/trigger"
 	"github.com/tablemount/tablemount/test/harness"
@@ -74,4 +76,27 @@ func TestAPanicInTheBackgroundIsAFailureLikeAnyOther(t *testing.T) {
 	}}
 	require.NoError(t, server.Serve(serving, service))
 	assert.EqualValues(t, 2, sweeps.Load())
+}
+
+func TestAPanicInAFollowLeavesItsTableBehindUntilTheNextSweep(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	d.Drop("daily/1.csv", stores)
+	table := d.Analyst.Register(d.Analyst.AddObject("daily/", "*.csv"), registry.Choices{TableName: "daily"})
+	d.Drop("daily/2.csv", "id,name\n9,east\n")
+
+	service := d.App()
+	service.Registry.Log = slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.MessageKey && a.Value.String() == "inspect" {
+			panic("a bug")
+		}
+		return a
+	}}))
+	summary, err := service.Registry.Sweep(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, summary.Failures)
+	assert.Contains(t, d.Analyst.Table(table).FollowError, "It will be tried again.")
+
+	d.Sweep()
+	assert.Equal(t, []string{`["9","east"]`}, d.Contents(d.Analyst.Table(table)))
 }
