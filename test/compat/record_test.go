@@ -86,7 +86,7 @@ func (r recording) tables() {
 
 	r.Drop("stock.csv", first)
 	c.Register(c.AddObject("stock.csv", ""), registry.Choices{OnSchemaChange: record.Frozen})
-	r.Drop("stock.csv", "name,id\nAda,1\n").Deliver()
+	r.Drop("stock.csv", "code,label\n1,Ada\n").Deliver()
 
 	r.Drop("daily/1.csv", first)
 	c.Register(c.AddObject("daily/", "*.csv"), registry.Choices{TableName: "pinned", Follow: new(false)})
