@@ -99,8 +99,8 @@ func (t *Tables) mayRead(ctx context.Context, caller auth.Caller, reference stri
 	if err == nil && !caller.Admin {
 		_, err = t.files().ResolveReadable(ctx, caller, ref)
 	}
-	if refusal.In(err) != nil {
-		return false, nil
+	if refusal.In(err) == nil {
+		return err == nil, err
 	}
-	return err == nil, err
+	return false, nil
 }

@@ -47,10 +47,10 @@ func (p *pass) guard(ctx context.Context, reg record.Registration) error {
 		}
 		return s.commit(ctx, event, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, s.holder.Registration) })
 	})
-	if refusal.In(err) != nil { // no statement may run on its connection, and the follow error says so
-		return nil
+	if isPlatformFailure(err) {
+		return err
 	}
-	return err
+	return nil // after a refusal no statement may run on its connection, and the follow error says so
 }
 
 func (p *pass) unguarded(reg record.Registration) (record.Version, bool) {

@@ -40,11 +40,12 @@ func TestEveryPathStartsFromWhatEarlierVersionsSettled(t *testing.T) {
 				return registry.Choices{TableName: name, Typed: true, Follow: &follow}
 			}
 			followed := d.Analyst.Register(file, typed("followed", true))
-			moved, again := d.Analyst.Register(file, typed("moved", false)), d.Analyst.Register(file, typed("again", false))
+			moved := d.Analyst.Register(file, typed("moved", false))
+			d.Analyst.Register(file, typed("again", false))
 			d.Analyst.Write(file, c.second)
 
 			preview := previewOf(d.Analyst, file, typed("again", true))
-			again = d.Analyst.Register(file, typed("again", true))
+			again := d.Analyst.Register(file, typed("again", true))
 			require.Len(t, preview.Columns, len(again.Columns))
 			for i, column := range preview.Columns {
 				assert.Equal(t, again.Columns[i], registry.TableColumn{Name: column.Name, Type: column.Type})
