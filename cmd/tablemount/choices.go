@@ -97,15 +97,16 @@ func (f *choiceFlags) over(base client.Registration) (client.Registration, error
 	if err != nil {
 		return base, err
 	}
-	// An edit spells each choice as a registration does, and leaves out those that stay.
-	changes, err := json.Marshal(edit)
-	if err != nil {
-		return base, err
-	}
+	return edited(base, edit), nil
+}
+
+// edited relies on an edit spelling each choice as a registration does, and leaving out those that stay.
+func edited(base client.Registration, edit client.TableEdit) client.Registration {
+	changes, _ := json.Marshal(edit) // plain fields always encode, and decode again
 	base.ColumnTypes, base.Follow, base.Options.NoHeader = maps.Clone(base.ColumnTypes), copyOf(base.Follow), copyOf(base.Options.NoHeader)
-	err = json.Unmarshal(changes, &base)
+	_ = json.Unmarshal(changes, &base)
 	maps.DeleteFunc(base.ColumnTypes, func(_, declared string) bool { return declared == "" })
-	return base, err
+	return base
 }
 
 func copyOf(choice *bool) *bool {

@@ -30,7 +30,7 @@ func (p *page) managedTable(t client.ManagedTable) {
 	if s := t.Subscription; s != nil {
 		p.line("%s", strings.TrimSpace(fmt.Sprintf("It takes each version of %s after %d, by %s. %s", s.Reference, s.Version, s.Mode, s.Error)))
 		if s.Options != nil {
-			p.line("It reads them with %s.", strings.Join(spellChoices(client.Registration{Options: *s.Options}), " "))
+			p.line("It reads them with %s.", strings.Join(spellChoices(edited(client.Registration{}, client.TableEdit{Options: *s.Options})), " "))
 		}
 	} else if t.SubscriptionStatus != nil {
 		p.line("%s", t.SubscriptionStatus.Reason)

@@ -219,7 +219,7 @@ func (m *managedCommand) edit() *cobra.Command {
 	)
 	cmd = m.describing("edit TABLE", "Change a table's description, classification, key, masks, subscription or write policy", "orders --mask email=confidential", 1,
 		func(ctx context.Context, s *session, args []string) (client.ManagedTable, error) {
-			chosen, err := dialect.over(client.Registration{})
+			chosen, err := dialect.edit()
 			if err != nil {
 				return client.ManagedTable{}, err
 			}

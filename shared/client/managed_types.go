@@ -156,8 +156,8 @@ type ColumnClearance struct {
 type Subscription struct {
 	Reference Reference `json:"reference"`
 	Mode      string    `json:"mode,omitempty"`
-	// Options say how to read each version. Nil keeps those with which the table has read the file so far.
-	Options *Dialect `json:"options,omitempty"`
+	// Options change those with which the table has read the file so far. A description has all that are set.
+	Options *DialectEdit `json:"options,omitempty"`
 }
 
 // SubscriptionStatus says why a subscription is not loading. Its state is waiting or ended.

@@ -71,7 +71,11 @@ func (s *session) outcome(ctx context.Context, change record.Change, failure err
 	ctx, cancel := registry.AfterFailure(ctx)
 	defer cancel()
 	if left := s.settle(ctx, s.table.ID); left != nil && !isNotFound(left) {
-		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", left)
+		s.leave(ctx, left)
+		if change.Entry.Columns != nil && change.Key != postgres.CreationKey { // it reached the table, and only a creation is then undone
+			failure = &refusal.Partial{Err: failure, Note: "The change may have landed. Repeat it under the same Idempotency-Key, " +
+				"or without one, only if the table's history does not have it after the next sweep."}
+		}
 	}
 	done, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)
 	if err != nil {
@@ -158,17 +162,26 @@ func (s *session) finish(ctx context.Context, change record.Change) error {
 	if err := s.publish(ctx); err != nil {
 		return err
 	}
-	if err := s.unstage(ctx, change); err != nil {
+	s.leave(ctx, s.dropStagingTable(ctx, change))
+	if err := s.deleteStagingCopy(ctx, change); err != nil {
 		return err
+	}
+	if sub := s.table.Subscription; sub != nil && mends(change.Entry, *sub) {
+		sub.Error = ""
 	}
 	change.Done = true
 	if err := s.concludeChange(ctx, change); err != nil {
 		return err
 	}
-	if err := s.stamp(ctx); err != nil {
+	s.leave(ctx, s.stamp(ctx))
+	return nil
+}
+
+// leave logs the failure of a step that the sweep does again, and that the caller's answer does not depend on.
+func (s *session) leave(ctx context.Context, err error) {
+	if err != nil {
 		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", err)
 	}
-	return nil
 }
 
 func schemaChanges(before, after []record.ManagedColumn) (sentences []string) {

@@ -80,10 +80,10 @@ func (t *Tables) Edit(ctx context.Context, caller auth.Caller, id string, edit E
 			s.restoreView(ctx)
 			return err
 		}
-		if edit.WritePolicy == "" {
-			return nil
+		if edit.WritePolicy != "" {
+			s.leave(ctx, s.stamp(ctx))
 		}
-		return s.stamp(ctx)
+		return nil
 	})
 }
 

@@ -91,9 +91,13 @@ func evolve(existing []record.ManagedColumn, rep report.Report, choices []Column
 	return e, nil
 }
 
-// sharesNoColumn reports whether the table and the file both have columns, and none in common.
-func (e *evolution) sharesNoColumn() bool {
-	return len(e.existing) > 0 && !e.empty && slices.Max(e.from[:len(e.existing)]) < 0
+// takeNotations has the columns keep what the options say from now on, in place of what was first settled.
+func (e *evolution) takeNotations(options report.Overrides) {
+	for i, at := range e.from {
+		if at >= 0 && admission.Decides(options, e.typed.Columns[at].Notation) {
+			e.columns[i].Notation = e.typed.Columns[at].Notation
+		}
+	}
 }
 
 func (e *evolution) choose(choice ColumnChoice) error {

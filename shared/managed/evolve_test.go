@@ -114,24 +114,31 @@ func TestAColumnKeepsItsFirstNotation(t *testing.T) {
 func TestWhichStrangeFilesAreRefused(t *testing.T) {
 	t.Parallel()
 	plain, masked := typed("n", report.Varchar), typed("n", report.Varchar)
-	masked.Clearance = "restricted"
+	first, second, secret := typed("column_1", report.Varchar), typed("column_2", report.Varchar), typed("column_2", report.Varchar)
+	masked.Clearance, secret.Clearance = "restricted", "restricted"
+	type columns = []record.ManagedColumn
 	for name, c := range map[string]struct {
-		column   record.ManagedColumn
+		columns  columns
 		file     string
 		request  WriteRequest
 		noHeader *bool
 		refused  bool
 	}{
-		"a masked table":                            {column: masked, file: "x\ny\n", refused: true},
-		"accepted":                                  {column: masked, file: "x\ny\n", request: WriteRequest{Accept: true}},
-		"one column in common":                      {column: masked, file: "x,n\n1,2\n"},
-		"an empty file":                             {column: masked},
-		"a caller, who sees the answer":             {column: plain, file: "x\ny\n"},
-		"a subscription that guessed":               {column: plain, file: "x\ny\n", request: WriteRequest{unattended: true}, refused: true},
-		"a subscription that knows":                 {column: plain, file: "x\ny\n", request: WriteRequest{unattended: true}, noHeader: new(false)},
-		"a subscription with no header to guess at": {column: plain, file: `{"x":1}`, request: WriteRequest{unattended: true}},
+		"a masked table":                            {columns: columns{masked}, file: "x\ny\n", refused: true},
+		"accepted":                                  {columns: columns{masked}, file: "x\ny\n", request: WriteRequest{Accept: true}},
+		"one column in common":                      {columns: columns{masked}, file: "x,n\n1,2\n"},
+		"an empty file":                             {columns: columns{masked}},
+		"a caller, who sees the answer":             {columns: columns{plain}, file: "x\ny\n"},
+		"a subscription that guessed":               {columns: columns{plain}, file: "x\ny\n", request: WriteRequest{unattended: true}, refused: true},
+		"a subscription that knows":                 {columns: columns{plain}, file: "x\ny\n", request: WriteRequest{unattended: true}, noHeader: new(false)},
+		"a subscription with no header to guess at": {columns: columns{plain}, file: `{"x":1}`, request: WriteRequest{unattended: true}},
+		"a blank cell in a row taken for a header":  {columns: columns{first, secret}, file: "bob,,x\ncat,ops,y\n", refused: true},
+		"a row taken for a header, unmasked":        {columns: columns{first, second}, file: "bob,b\ncat,c\n", refused: true},
+		"no header, and too short for a mask":       {columns: columns{first, secret}, file: "1\n2\n", refused: true},
+		"no header, and short":                      {columns: columns{first, second}, file: "1\n2\n"},
+		"no header, and whole":                      {columns: columns{first, secret}, file: "1,2\n3,4\n"},
 	} {
-		l := load{table: record.ManagedTable{Columns: []record.ManagedColumn{c.column}}, request: c.request}
+		l := load{table: record.ManagedTable{Columns: c.columns}, request: c.request}
 		l.reading.NoHeader = c.noHeader
 		_, err := l.submission(record.File{}).Load.Typing(inspected(t, c.file))
 		assert.Equal(t, c.refused, err != nil, "%s: %v", name, err)

@@ -50,6 +50,9 @@ func skippedEntry(c record.Change, mayRead bool) Entry {
 	if e.Loadable() {
 		e.Notes = []string{fmt.Sprintf("Version %d was skipped. To load it, write to the table with the reference %s, the version %[1]d and the mode %[3]s.",
 			e.Version, e.File, e.Mode)}
+		if e.Mode == record.Upsert {
+			e.Notes[0] += " Its rows then replace those of later versions, until these are upserted again."
+		}
 	} else {
 		e.Notes = []string{fmt.Sprintf("Version %d was skipped. S3 no longer held it, so it must be sent again.", e.Version)}
 	}

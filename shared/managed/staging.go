@@ -3,8 +3,6 @@ package managed
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -35,22 +33,12 @@ func (l *load) submission(scratch record.File) admission.Submission {
 			if l.evolution, err = evolve(l.table.Columns, inspected, l.request.Columns, l.request.Widen); err != nil {
 				return report.Typing{}, err
 			}
+			if l.request.Mode == record.Replace {
+				l.evolution.takeNotations(l.request.Options)
+			}
 			return l.evolution.typing, l.requireKinship()
 		},
 	}}
-}
-
-// requireKinship refuses a file that has none of the table's columns, which is how a misread one looks: its first row
-// would become names that everybody sees, and its values would go round the masks. A caller can see that in the
-// answer, so where nothing is masked only a subscription that guessed at the header is stopped.
-func (l *load) requireKinship() error {
-	masks := slices.ContainsFunc(l.table.Columns, func(c record.ManagedColumn) bool { return isMasked(c.Clearance) })
-	guessed := l.request.unattended && l.reading.NoHeader == nil && l.reading.Options.NoHeader == nil && l.evolution.typed.Format == report.CSV
-	if l.request.Accept || !l.evolution.sharesNoColumn() || (!masks && !guessed) {
-		return nil
-	}
-	return refusal.New(refusal.BadFile, "no_column_matches", fmt.Sprintf("The file has none of the columns of %s, so it may have been misread.", l.table.Name),
-		"Give the options that it needs, such as no_header, header_row or delimiter, or write it with accept to add its columns.")
 }
 
 // missing turns an object that has changed since it was resolved into the refusal of its version.
@@ -93,13 +81,6 @@ func (s *session) stage(ctx context.Context, change record.Change, l *load) (adm
 		},
 	})
 	return candidate, rows, l.missing(err)
-}
-
-func (s *session) unstage(ctx context.Context, change record.Change) error {
-	if err := s.dropStagingTable(ctx, change); err != nil {
-		return err
-	}
-	return s.deleteStagingCopy(ctx, change)
 }
 
 func (s *session) dropStagingTable(ctx context.Context, change record.Change) error {

@@ -3,6 +3,7 @@ package managed
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/record"
@@ -44,9 +45,16 @@ func (s step) done(sub record.Subscription, entry record.ChangeEntry, newer []in
 	}
 	if hold := entry.Skipped; hold != nil && !isNeedless(hold.Code) {
 		// Every member sees this, and the whole refusal may quote values that are masked for some.
-		sub.Error = fmt.Sprintf("Version %d was not loaded (%s). The table's history says why, and how to load it.", s.version, hold.Code)
+		sub.Error = fmt.Sprintf("%s (%s). The table's history says why, and how to load it.", notLoaded(s.version), hold.Code)
 	}
 	return sub
+}
+
+func notLoaded(version int) string { return fmt.Sprintf("Version %d was not loaded", version) }
+
+// mends reports whether a change loaded the version that the subscription's error names.
+func mends(entry record.ChangeEntry, sub record.Subscription) bool {
+	return entry.File == record.Reference(sub.FileKind, sub.FileID) && strings.HasPrefix(sub.Error, notLoaded(entry.Version))
 }
 
 // outranking returns the numbers of the versions that a registered table would serve rather than v, the oldest first.

@@ -9,18 +9,18 @@ import (
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect"
-	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/registry"
 )
 
 // SubscriptionChoice has a table load each version of a file that arrives from now on.
 type SubscriptionChoice struct {
-	Reference string            `json:"reference" doc:"A file or a drop folder; empty ends the subscription"`
-	Mode      record.Mode       `json:"mode,omitempty" enum:"append,upsert" doc:"append unless given"`
-	Options   *report.Overrides `json:"options,omitempty" doc:"How to read each version. Left out, as the table has read that file so far"`
+	Reference string                  `json:"reference" doc:"A file or a drop folder; empty ends the subscription"`
+	Mode      record.Mode             `json:"mode,omitempty" enum:"append,upsert" doc:"Left out, append; but a change of options keeps the subscription's mode"`
+	Options   *registry.OptionChanges `json:"options,omitempty" doc:"Changes to how the table has read that file so far; an empty text or 0 leaves an option to detection again"`
 }
 
 func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *SubscriptionChoice) error {
@@ -31,13 +31,17 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 		s.table.Subscription = nil
 		return nil
 	}
-	mode := cmp.Or(choice.Mode, record.Append)
-	if mode != record.Append && (mode != record.Upsert || len(s.table.PrimaryKey) == 0) {
-		return refusal.Invalid("A subscription's mode is append, or upsert for a table with a primary key.")
-	}
 	ref, err := files.ParseRef(choice.Reference)
 	if err != nil {
 		return err
+	}
+	was, mode := s.table.Subscription, cmp.Or(choice.Mode, record.Append)
+	again := was != nil && was.FileID == ref.ID
+	if again && choice.Options != nil {
+		mode = cmp.Or(choice.Mode, was.Mode)
+	}
+	if mode != record.Append && (mode != record.Upsert || len(s.table.PrimaryKey) == 0) {
+		return refusal.Invalid("A subscription's mode is append, or upsert for a table with a primary key.")
 	}
 	file, err := s.files().ResolveReadable(ctx, caller, ref)
 	if err != nil {
@@ -45,7 +49,8 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 	}
 	reading, err := s.readingOf(ctx, s.table, file)
 	if err == nil && choice.Options != nil {
-		reading, err = admission.WithOptions(reading, *choice.Options), inspect.CheckOverrides(*choice.Options)
+		options := choice.Options.ApplyTo(reading.Options)
+		reading, err = admission.WithOptions(reading, options), inspect.CheckOverrides(options)
 	}
 	if err != nil {
 		return err
@@ -54,7 +59,7 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 		FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber, Reading: &reading,
 		Credential: &record.Credential{Persona: caller.Persona, Admin: caller.Admin, APIKey: caller.KeyID != ""},
 	}
-	if was := s.table.Subscription; was != nil && was.FileID == file.ID {
+	if again {
 		next.After = was.After // nothing that is still to be loaded is skipped
 		if mode == record.Upsert {
 			next.Replay = was.Replay

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
@@ -122,6 +123,24 @@ func (s *session) prepareLoad(ctx context.Context, change *record.Change, from r
 		return commit{}, err
 	}
 	change.Entry.Version, change.Entry.Rows, change.Entry.Reading = from.version.Number, e.typed.RowCount, l.settled(candidate)
-	change.Entry.Notes = slices.Concat(change.Entry.Notes, l.notes, candidate.Report.Notes)
+	undone, err := s.undoneNotes(ctx, from, req)
+	if err != nil {
+		return commit{}, err
+	}
+	change.Entry.Notes = slices.Concat(change.Entry.Notes, undone, l.notes, candidate.Report.Notes)
 	return s.loading(ctx, change, e, staged, req.Mode)
+}
+
+// undoneNotes tells a caller whose upsert goes over the rows of newer versions. A subscription loads those again by itself.
+func (s *session) undoneNotes(ctx context.Context, from resolved, req WriteRequest) ([]string, error) {
+	if req.Mode != record.Upsert || req.unattended {
+		return nil, nil
+	}
+	taken, err := s.db().TakenSince(ctx, s.table.ID, from.file.ID, from.version)
+	newer := outranking(from.file, from.version, taken)
+	if len(newer) == 0 {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("The table had loaded newer versions of the file, and the rows that they share with version %d now have its older values. "+
+		"To bring theirs back, upsert these versions again, in this order: %s.", from.version.Number, strings.Trim(fmt.Sprint(newer), "[]"))}, nil
 }

@@ -62,8 +62,17 @@ func (managedPage) template() string { return "managed" }
 // IsKey reports whether a column is part of the primary key.
 func (p managedPage) IsKey(column string) bool { return slices.Contains(p.Table.PrimaryKey, column) }
 
-// Blank is a form in which nothing is chosen.
-func (managedPage) Blank() tableForm { return tableForm{} }
+// Subscribed is the subscription's form, filled in as it is stored.
+func (p managedPage) Subscribed() tableForm {
+	sub := p.Table.Subscription
+	if sub == nil {
+		return tableForm{}
+	}
+	form := optionFields(sub.Options)
+	form.Set("reference", sub.Reference)
+	form.Set("mode", string(sub.Mode))
+	return tableForm{form}
+}
 
 // Current returns the id of the change that left the table as it is, if this page of the history has it.
 func (p managedPage) Current() string {

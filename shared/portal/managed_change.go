@@ -2,6 +2,7 @@ package portal
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/managed"
 	"github.com/tablemount/tablemount/shared/operations"
 	"github.com/tablemount/tablemount/shared/record"
@@ -169,10 +169,18 @@ func editIn(form url.Values) (edit managed.Edit, err error) {
 	}
 	if form.Has("subscribe") {
 		edit.Subscription = &managed.SubscriptionChoice{Reference: form.Get("subscribe"), Mode: record.Mode(form.Get("mode"))}
-		if dialect := (tableForm{form}); dialect.HasDialect() {
-			edit.Subscription.Options = &report.Overrides{}
-			*edit.Subscription.Options, err = dialect.options()
-		}
+		edit.Subscription.Options, err = subscriptionOptionsIn(tableForm{form})
 	}
 	return edit, err
+}
+
+// subscriptionOptionsIn clears the option of a blank field only if the form showed that file's options.
+func subscriptionOptionsIn(form tableForm) (*registry.OptionChanges, error) {
+	options, err := form.options()
+	if form.Get("subscribe") == form.Get("subscribe_was") {
+		return new(changingTo(options)), err
+	}
+	var given registry.OptionChanges
+	spelled, _ := json.Marshal(options) // without the blank ones
+	return &given, errors.Join(err, json.Unmarshal(spelled, &given))
 }

@@ -95,16 +95,19 @@ func (f tableForm) edit(table registry.Table) (registry.EditRequest, error) {
 	if table.Format != report.CSV {
 		return edit, err
 	}
-	o := req.Options
-	edit.Typed, edit.ColumnTypes = &req.Typed, req.ColumnTypes
-	edit.Options = registry.OptionChanges{
-		Delimiter: &o.Delimiter, Quote: &o.Quote, Encoding: &o.Encoding, HeaderRow: &o.HeaderRow, NoHeader: o.NoHeader,
-		DecimalMark: &o.DecimalMark, DateOrder: &o.DateOrder,
-	}
+	edit.Typed, edit.ColumnTypes, edit.Options = &req.Typed, req.ColumnTypes, changingTo(req.Options)
 	for column := range table.ColumnTypes {
 		edit.ColumnTypes[column] = req.ColumnTypes[column] // empty for one that was cleared
 	}
 	return edit, err
+}
+
+// changingTo returns the changes after which the options are those of a form that showed them all.
+func changingTo(o report.Overrides) registry.OptionChanges {
+	return registry.OptionChanges{
+		Delimiter: &o.Delimiter, Quote: &o.Quote, Encoding: &o.Encoding, HeaderRow: &o.HeaderRow, NoHeader: o.NoHeader,
+		DecimalMark: &o.DecimalMark, DateOrder: &o.DateOrder,
+	}
 }
 
 // options returns what the form says about how a CSV is read.
@@ -129,17 +132,24 @@ func formOf(t registry.Table) tableForm {
 	form := url.Values{
 		"connection": {t.Connection}, "table_name": {tableName(t.QueryTable)}, "on_schema_change": {string(t.OnSchemaChange)},
 		"follow": {strconv.FormatBool(t.Follow)}, "repair": {strconv.FormatBool(t.Repair)}, "typed": {strconv.FormatBool(t.Typed)},
-		"delimiter": {strings.ReplaceAll(t.Options.Delimiter, "\t", "tab")}, "quote": {t.Options.Quote}, "encoding": {t.Options.Encoding},
-		"decimal_mark": {t.Options.DecimalMark}, "date_order": {t.Options.DateOrder},
 	}
-	if t.Options.HeaderRow > 0 {
-		form.Set("header_row", strconv.Itoa(t.Options.HeaderRow))
-	}
-	if t.Options.NoHeader != nil {
-		form.Set("no_header", strconv.FormatBool(*t.Options.NoHeader))
-	}
+	maps.Copy(form, optionFields(t.Options))
 	for column, declared := range t.ColumnTypes {
 		form.Set(typeField+column, string(declared))
 	}
 	return filledIn(form)
+}
+
+func optionFields(o report.Overrides) url.Values {
+	form := url.Values{
+		"delimiter": {strings.ReplaceAll(o.Delimiter, "\t", "tab")}, "quote": {o.Quote}, "encoding": {o.Encoding},
+		"decimal_mark": {o.DecimalMark}, "date_order": {o.DateOrder},
+	}
+	if o.HeaderRow > 0 {
+		form.Set("header_row", strconv.Itoa(o.HeaderRow))
+	}
+	if o.NoHeader != nil {
+		form.Set("no_header", strconv.FormatBool(*o.NoHeader))
+	}
+	return form
 }

@@ -43,7 +43,7 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	change(&s.Repair, e.Repair)
 	change(&s.Typed, e.Typed)
 	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
-	s.Options = e.Options.applyTo(s.Options)
+	s.Options = e.Options.ApplyTo(s.Options)
 
 	types := map[string]string{}
 	for column, declared := range s.ColumnTypes {
@@ -59,7 +59,8 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	return s, cmp.Or(checkRule(s.OnSchemaChange), err)
 }
 
-func (c OptionChanges) applyTo(o report.Overrides) report.Overrides {
+// ApplyTo returns the options with these changes.
+func (c OptionChanges) ApplyTo(o report.Overrides) report.Overrides {
 	change(&o.Delimiter, c.Delimiter)
 	change(&o.Quote, c.Quote)
 	change(&o.Encoding, c.Encoding)

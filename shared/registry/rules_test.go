@@ -210,7 +210,7 @@ func TestEveryOptionCanBeEdited(t *testing.T) {
 		samples := []any{"x", 1, new(true)}
 		field.Set(reflect.ValueOf(samples[slices.IndexFunc(samples, func(s any) bool { return reflect.TypeOf(s) == field.Type() })]))
 	}
-	assert.Equal(t, report.Overrides{NoHeader: new(false)}, changes.applyTo(all))
+	assert.Equal(t, report.Overrides{NoHeader: new(false)}, changes.ApplyTo(all))
 }
 
 func TestTheStateOfATable(t *testing.T) {

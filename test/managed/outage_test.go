@@ -3,6 +3,7 @@ package managed_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -168,4 +169,37 @@ func TestAChangeAndItsAuditEventCommitTogetherAndOnce(t *testing.T) {
 	require.Len(t, events, 2)
 	assert.Equal(t, "repeat of the change "+change.ID+": append", events[0].Detail)
 	assert.Equal(t, []any{true, d.Analyst.Address, 1, "append, recorded after an interruption"}, []any{events[1].Success, events[1].Actor, events[1].Version, events[1].Detail})
+}
+
+func TestAWriteThatFailsSaysIfItMayHaveLanded(t *testing.T) {
+	t.Parallel()
+	d := harness.NewTapped(t, harness.WithManagedTables)
+	m := d.Analyst.CreateManaged(named("t"), "a.csv", "id\n0\n")
+	for n, status := int64(1), 0; status != http.StatusOK; n++ {
+		var statements atomic.Int64
+		var begun atomic.Bool
+		downFrom(d.Trino, func(request string) bool {
+			if strings.Contains(request, "INSERT INTO") {
+				begun.Store(true)
+			}
+			return begun.Load() && strings.HasPrefix(request, "POST /v1/statement") && statements.Add(1) == n
+		})
+		answer := d.Analyst.TryLoad(m, managed.WriteRequest{}, "b.csv", fmt.Sprintf("id\n%d\n", n))
+		d.Trino.Clear()
+		d.Sweep()
+		landed := slices.Contains(d.RowsOf(m), fmt.Sprintf("[%d]", n))
+		if status = answer.Status; landed && status != http.StatusOK {
+			assert.Contains(t, string(answer.Body), "may have landed", "statement %d", n)
+		}
+		require.True(t, landed || status == http.StatusServiceUnavailable, "%s", answer.Body)
+		requireNoStaging(t, d.Deployment)
+	}
+
+	d.Trino.Fail("DROP TABLE")
+	d.Analyst.Load(m, record.Append, "id\n99\n")
+	d.Trino.Fail("SET PROPERTIES")
+	d.Admin.Do(http.MethodPatch, m.Path(""), managed.Edit{WritePolicy: record.OpenAppend}).Is(http.StatusOK)
+	d.Trino.Clear()
+	d.Sweep()
+	requireNoStaging(t, d.Deployment)
 }

@@ -45,7 +45,7 @@ func (f feed) edit(edit managed.Edit) managed.Table {
 	return harness.Decode[managed.Table](f.d.Analyst.Do(http.MethodPatch, f.Path(""), edit), http.StatusOK)
 }
 
-func (f feed) subscribe(mode record.Mode, options *report.Overrides) managed.Table {
+func (f feed) subscribe(mode record.Mode, options *registry.OptionChanges) managed.Table {
 	return f.edit(managed.Edit{Subscription: &managed.SubscriptionChoice{Reference: f.folder.Reference, Mode: mode, Options: options}})
 }
 
@@ -124,9 +124,9 @@ func TestASubscriptionKeepsTheOptionsGivenOrWhatItsFirstLoadSettles(t *testing.T
 	d := setup(t)
 	given := newFeed(t, d, named("given"), "")
 	d.Analyst.Do(http.MethodPatch, given.Path(""), managed.Edit{Subscription: &managed.SubscriptionChoice{
-		Reference: given.folder.Reference, Options: &report.Overrides{Encoding: "klingon"},
+		Reference: given.folder.Reference, Options: &registry.OptionChanges{Encoding: new("klingon")},
 	}}).Problem(http.StatusBadRequest, "invalid_request")
-	given.subscribe(record.Append, &report.Overrides{NoHeader: new(true), DecimalMark: ","})
+	given.subscribe(record.Append, &registry.OptionChanges{NoHeader: new(true), DecimalMark: new(",")})
 	assert.Equal(t, ",", given.subscribe(record.Append, nil).Subscription.Options.DecimalMark, "subscribing again keeps them")
 	given.drop("1.csv", "ann;1.000\n")
 	assert.Equal(t, []string{`["ann",1000]`}, given.rows())
@@ -240,7 +240,45 @@ func TestASkippedVersionIsKeptAndCanBeLoadedLater(t *testing.T) {
 	f.write(managed.WriteRequest{Version: 9}).Problem(http.StatusNotFound, "version_not_found")
 	f.write(managed.WriteRequest{Version: whole.Version, Widen: true}).Is(http.StatusOK)
 	assert.Equal(t, []string{`[1,"1"]`, `[2,"secret"]`, `[3,"3"]`}, f.rows())
+	assert.Empty(t, f.seenBy(d.Analyst).Subscription.Error)
 	requireNoStaging(t, d)
+}
+
+func TestAnUpsertOfAnOlderVersionSaysWhichNewerOnesItWentOver(t *testing.T) {
+	d := setup(t)
+	f := newFeed(t, d, named("t", "id"), "id,n\n1,1\n")
+	f.subscribe(record.Upsert, nil)
+	f.drop("1.csv", "id,n\n1,two\n")
+	f.drop("2.csv", "id,n\n1,3\n")
+	assert.Contains(t, f.history(d.Analyst)[1].Notes[0], "replace those of later versions")
+
+	older := harness.Decode[managed.Entry](f.write(managed.WriteRequest{Mode: record.Upsert, Version: 2, Widen: true}), http.StatusOK)
+	assert.Contains(t, older.Notes[0], "in this order: 3.")
+	newest := harness.Decode[managed.Entry](f.write(managed.WriteRequest{Mode: record.Upsert, Version: 3}), http.StatusOK)
+	assert.NotContains(t, fmt.Sprint(newest.Notes), "newer versions")
+	assert.Equal(t, []string{`[1,"3"]`}, f.rows())
+}
+
+func TestAChangeOfOneOptionKeepsTheRestOfASubscription(t *testing.T) {
+	d := setup(t)
+	req := named("t", "id")
+	req.Options.Delimiter = "~"
+	f := newFeed(t, d, req, "id~day\n1~2026-01-01\n")
+	f.subscribe(record.Upsert, &registry.OptionChanges{Quote: new("'")})
+	d.Analyst.Shell().Run("managed", "edit", "t", "--subscribe", f.folder.Reference, "--date-order", "dmy", "--quote", "").Exits(0)
+	sub := f.seenBy(d.Analyst).Subscription
+	assert.Equal(t, record.Upsert, sub.Mode)
+	assert.Equal(t, report.Overrides{Delimiter: "~", DateOrder: "dmy", NoHeader: new(false)}, sub.Options)
+}
+
+func TestAReplaceWithAnOptionCorrectsAColumnsNotation(t *testing.T) {
+	d := setup(t)
+	const days = "day\n01/02/2026\n"
+	m := d.Admin.CreateManaged(managed.CreateRequest{Name: "t", Options: report.Overrides{DateOrder: "mdy"}}, "a.csv", days)
+	d.Admin.TryLoad(m, managed.WriteRequest{Mode: record.Replace, Options: report.Overrides{DateOrder: "dmy"}}, "b.csv", days).Is(http.StatusOK)
+	d.Admin.TryLoad(m, managed.WriteRequest{Options: report.Overrides{DateOrder: "mdy"}}, "c.csv", "day\n05/06/2026\n").Is(http.StatusOK)
+	d.Admin.Load(m, record.Append, "day\n03/04/2026\n")
+	assert.Equal(t, []string{`["2026-02-01"]`, `["2026-04-03"]`, `["2026-05-06"]`}, d.RowsOf(m))
 }
 
 func TestTheSameBytesFromTheSameKeyAreLoadedOnce(t *testing.T) {

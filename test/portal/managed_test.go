@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/managed"
 	"github.com/tablemount/tablemount/test/harness"
 )
 
@@ -74,4 +76,30 @@ func TestAFileBecomesAManagedTable(t *testing.T) {
 	assert.Equal(t, "archived", b.text("h1 .state"))
 	b.open("managed?archived=1")
 	b.look("managed-list")
+}
+
+func TestASubscriptionsFormReopensAsItIsStored(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t, harness.WithManagedTables)
+	file := d.Analyst.Upload("a.csv", "id~n\n1~1\n")
+	table := d.Analyst.CreateManaged(managed.CreateRequest{
+		Name: "t", Reference: file.Reference, PrimaryKey: []string{"id"}, Options: report.Overrides{Delimiter: "~"},
+	}, "", "")
+	b := newBrowser(t, d)
+	b.signIn(d.Analyst)
+	b.open("managed/" + table.ID)
+	save := func(fields map[string]string) *managed.Subscription {
+		b.click("#subscription summary")
+		for name, value := range fields {
+			b.fill("#subscription [name="+name+"]", value)
+		}
+		b.follow("#subscription button")
+		return harness.Get[managed.Table](d.Analyst, table.Path("")).Subscription
+	}
+
+	first := save(map[string]string{"subscribe": file.Reference, "mode": "upsert", "quote": "'"})
+	require.Equal(t, report.Overrides{Delimiter: "~", Quote: "'", NoHeader: new(false)}, first.Options)
+	assert.Equal(t, first, save(nil))
+	first.Options.Quote, first.Options.DateOrder = "", "dmy"
+	assert.Equal(t, first, save(map[string]string{"quote": "", "date_order": "dmy"}))
 }

@@ -119,3 +119,11 @@ func WithOptions(r record.Reading, options report.Overrides) record.Reading {
 	r.Options = options
 	return r
 }
+
+// Decides reports whether the options say what a column's notation would otherwise show.
+func Decides(options report.Overrides, n report.Notation) bool {
+	if isDateOrder(n) {
+		return options.DateOrder != ""
+	}
+	return n != "" && options.DecimalMark != ""
+}
