@@ -173,6 +173,10 @@ func (m *mountCommand) respectSchemaRule(ctx context.Context, s *session, file c
 	if err != nil || !now.Follow || !now.Stale {
 		return err
 	}
+	if now.FollowError == "" { // it was moved back, and a move asks the rule
+		_, err = s.MoveTable(ctx, now.ID, client.TableMove{IfVersion: request.IfVersion})
+		return err
+	}
 	return refusal.ProblemOf(refusal.New(refusal.Conflict, "table_held_back",
 		strings.TrimSpace(fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, now.FollowError)),
 		fmt.Sprintf("Its rule is %s, so give --accept-columns to register it again with whatever columns the file has now.", rule)))

@@ -48,17 +48,16 @@ func markOf(key string) string { return path.Dir(key) + markSuffix }
 // heedMarks withdraws the announcements that are marked among a file's objects, and removes the marks.
 func (f *Files) heedMarks(ctx context.Context, own []objectstore.Object, pending []record.PendingVersion) error {
 	for _, o := range own {
-		if !strings.HasSuffix(o.Key, markSuffix) {
+		if !strings.HasSuffix(o.Key, markSuffix) || strings.Count(o.Key, "/") != 2 || o.Size != 0 {
 			continue
 		}
-		at := slices.IndexFunc(pending, func(p record.PendingVersion) bool { return markOf(p.Key) == o.Key })
-		if at < 0 {
-			continue // it came too late, or is no mark
+		// Without an announcement the mark came too late: the write had landed.
+		if at := slices.IndexFunc(pending, func(p record.PendingVersion) bool { return markOf(p.Key) == o.Key }); at >= 0 {
+			if _, err := f.DB.HoldBack(ctx, pending[at].FileID, pending[at].Key, record.Withdrawn); err != nil {
+				return err
+			}
+			pending[at].State = record.Withdrawn
 		}
-		if _, err := f.DB.HoldBack(ctx, pending[at].FileID, pending[at].Key, record.Withdrawn); err != nil {
-			return err
-		}
-		pending[at].State = record.Withdrawn
 		_ = f.Store.Delete(ctx, o.Bucket, o.Key) // the next Sync tries again
 	}
 	return nil

@@ -71,6 +71,7 @@ func (p managedPage) Subscribed() tableForm {
 	form := optionFields(sub.Options)
 	form.Set("reference", sub.Reference)
 	form.Set("mode", string(sub.Mode))
+	form.Set(keepsHeader, "true")
 	return tableForm{form}
 }
 

@@ -38,7 +38,9 @@ func (v *visit) showChoices() error {
 	if err != nil {
 		return err
 	}
-	return v.render(http.StatusOK, choicesPage{Table: table, Form: formOf(table)})
+	form := formOf(table)
+	form.Set(keepsHeader, "true")
+	return v.render(http.StatusOK, choicesPage{Table: table, Form: form})
 }
 
 func (v *visit) editTable() error {

@@ -17,6 +17,9 @@ import (
 // typeField starts the name of the field that holds a column's type.
 const typeField = "type."
 
+// keepsHeader marks the form of a stored reading, whose first row is never left to detection again.
+const keepsHeader = "keeps_header"
+
 // tableForm is the "Query as a table" form as it was filled in, so that a page can show it again.
 type tableForm struct{ url.Values }
 

@@ -24,13 +24,19 @@ type Hold struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// CodeNotKept is the code of a hold from a release that kept only its reason.
+const CodeNotKept refusal.Code = "refused"
+
 // HoldFor returns what is kept of a refusal.
 func HoldFor(refused *refusal.Refusal) Hold { return Hold{Code: refused.Code, Reason: refused.Error()} }
 
 // Told returns the reason to somebody who may read the file, and to anybody else the code.
 func (h Hold) Told(mayRead bool) string {
-	if mayRead || h.Code == "" {
+	switch {
+	case mayRead || h.Code == "":
 		return h.Reason
+	case h.Code == CodeNotKept:
+		return "It was refused; those who may read the file can see why."
 	}
 	return fmt.Sprintf("It was refused as %s; those who may read the file can see why.", h.Code)
 }

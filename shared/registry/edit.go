@@ -3,6 +3,8 @@ package registry
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,6 +27,10 @@ func (r *Registry) Edit(ctx context.Context, caller auth.Caller, id string, req 
 		c.Detail, c.Version = strings.Join(changed, ", "), reg.Version
 		if !reg.Settings.Follow {
 			reg.Served.StaysThrough = 0
+		}
+		// While the edit waited, the table may have followed past the version that it was to be pinned on.
+		if at := p.trail.Index(reg.Version); s.holder.Settings.Follow && !reg.Settings.Follow && at >= 0 && c.target.cameLater(p.trail.Versions[at]) {
+			return versionChanged(c.target.Accepted, p.trail.File.Head)
 		}
 		switch {
 		case req.Accept || !readsAlike(s.holder.Settings, reg.Settings):
@@ -55,11 +61,11 @@ func (p *pass) amend(ctx context.Context, s *slot, reg record.Registration) erro
 }
 
 // reread publishes a table under a new reading. That is most often meant for a version that was
-// held, and could misread the one before it, so the newest is tried first.
+// held, and could misread the one before it, so the newest that the caller knew of is tried first.
 func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registration, accept bool) error {
-	reading := readingOf(reg)
-	if !readsAlike(s.holder.Settings, reg.Settings) {
-		reading = admission.Rechosen(readingOf(s.holder.Registration), reg.Settings)
+	was, reading := s.holder.Settings, readingOf(reg)
+	if !readsAlike(was, reg.Settings) {
+		reading = admission.Forgetting(admission.Rechosen(readingOf(s.holder.Registration), reg.Settings), was.Options)
 	}
 	try := func(number int, o offer) (err error) {
 		if o.version, err = (Target{Version: number}).in(p.trail, reg); err != nil {
@@ -69,9 +75,20 @@ func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registra
 		return p.put(ctx, s, c, o)
 	}
 	var held error
-	if newer, _ := candidates(p.trail, reg); len(newer) > 0 {
-		if held = try(newer[0].Number, offer{accept: accept}); refusal.In(held) == nil {
+	newer, _ := candidates(p.trail, reg)
+	if newer = slices.DeleteFunc(slices.Clone(newer), c.target.cameLater); len(newer) > 0 {
+		held = try(newer[0].Number, offer{accept: accept})
+		refused := refusal.In(held)
+		if refused == nil {
 			return held
+		}
+		if !reflect.DeepEqual(was.Options, reg.Settings.Options) {
+			explained := *refused
+			explained.Cause = fmt.Sprintf("Version %d is still refused under these options, so nothing was changed. %s", newer[0].Number, refused.Cause)
+			if reg.Settings.Follow && p.trail.Index(reg.Version) >= 0 {
+				explained.WayOut += fmt.Sprintf(" If they are meant for version %d, set follow to false with them.", reg.Version)
+			}
+			return &explained
 		}
 	}
 	// The caller's own change to the columns is no breach of the rule.

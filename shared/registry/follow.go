@@ -81,8 +81,13 @@ func (p *pass) follow(ctx context.Context, reg record.Registration) error {
 	return p.holding(ctx, reg, refused).SetFollowError(ctx, reg.ID, message, progress)
 }
 
+const (
+	notTaken   = " was not taken. "
+	triedAgain = " It will be tried again."
+)
+
 func heldBack(v record.Version, reason string, servedGone bool) string {
-	message := fmt.Sprintf("Version %d was not taken. %s", v.Number, reason)
+	message := fmt.Sprintf("Version %d%s%s", v.Number, notTaken, reason)
 	if servedGone {
 		message += " The version that the table was on has been overwritten or deleted, so do not trust its rows."
 	}
@@ -138,7 +143,7 @@ func (p *pass) recordFailure(ctx context.Context, reg record.Registration, faile
 	for _, t := range refused {
 		progress.Refused = append(progress.Refused, t.version.Number)
 	}
-	message := heldBack(failed.version, refusal.Public(failed.outcome)+" It will be tried again.", false)
+	message := heldBack(failed.version, refusal.Public(failed.outcome)+triedAgain, false)
 	if err := p.holding(ctx, reg, refused).SetFollowError(ctx, reg.ID, message, progress); err != nil {
 		p.Log.WarnContext(ctx, "follow error not recorded", "registration", reg.ID, "error", err)
 	}

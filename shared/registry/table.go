@@ -73,7 +73,7 @@ type TableFile struct {
 
 func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	state, followError := stateOf(l)
-	if hold := l.Progress.Hold; hold.Reason != "" {
+	if hold := holdOf(l.Registration); hold.Reason != "" {
 		followError = strings.Replace(followError, hold.Reason, hold.Told(r.Files.MayRead(caller, l.File())), 1)
 	}
 	t := Table{
@@ -97,6 +97,15 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	}
 	t.SampleSQL = trino.SampleSQL(viewOf(l.TableKey), l.Served.Columns, allText)
 	return t
+}
+
+// holdOf returns the part of a follow error that may quote the file. An earlier release kept only the whole.
+func holdOf(reg record.Registration) record.Hold {
+	_, reason, _ := strings.Cut(reg.FollowError, notTaken)
+	if reg.Progress.Hold.Reason != "" || strings.HasSuffix(reason, triedAgain) {
+		return reg.Progress.Hold
+	}
+	return record.Hold{Code: record.CodeNotKept, Reason: reason}
 }
 
 const lostMessage = "The table no longer exists in the query engine. Register it again to restore it."

@@ -33,6 +33,11 @@ func versionChanged(expected, found int) error {
 		"Look at it again, and repeat the call with that version.")
 }
 
+// cameLater reports whether a version arrived after the work was accepted. A repair came with its original.
+func (t Target) cameLater(v record.Version) bool {
+	return cmp.Or(v.Provenance.RepairOf, v.Number) > t.Accepted
+}
+
 // floats reports whether a table may start on a later version than the accepted one, since it would follow there anyway.
 func (t Target) floats(reg record.Registration) bool {
 	return t.Version == files.Current && reg.Settings.Follow

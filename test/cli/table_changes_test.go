@@ -29,3 +29,13 @@ func TestATableIsEditedMovedAndShowsItsHistory(t *testing.T) {
 	assert.Regexp(t, `^VERSION +OUTCOME.*\n +1 +published +2 .* move .*\n +2 +published +1 .*added "city".*\n +2 +held `, sh.Run("history", "a").Exits(done).Stdout)
 	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", "a", "--limit", "1"), 1)
 }
+
+func TestMountBringsAFrozenTableThatWasMovedBackUpToDate(t *testing.T) {
+	t.Parallel()
+	sh := deploy(t).Analyst.Shell()
+	file := sh.Write("a.csv", stores)
+	mount(sh, file, "--on-schema-change", "freeze")
+	mount(sh, sh.Write(file, stores+"3,west\n"))
+	sh.Run("move", "a", "--version", "1").Exits(done)
+	assert.Equal(t, 2, mount(sh, file).Version)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -295,4 +296,12 @@ func TestAPortalFormThatIsSentTwiceWritesOnce(t *testing.T) {
 		visitor.Post(file.Page()+"/restore", url.Values{"version": {"1"}, "idempotency_key": {key[1]}})
 	}
 	requireVersions(t, d, 4)
+}
+
+func TestAMarkThatCameAfterItsWriteHadLandedIsRemoved(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.withdrawn", stores)
+	d.PutObject(d.Bucket, path.Dir(file.Key)+".withdrawn", "")
+	requireVersions(t, d, 1)
 }

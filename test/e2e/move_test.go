@@ -209,6 +209,43 @@ func TestWorkKeepsToTheVersionOnWhichItWasAccepted(t *testing.T) {
 	assert.Equal(t, 2, resultOf[registry.Preview](t, d.Analyst.Await(preview.Pending.ID)).Version)
 }
 
+func TestAnEditKeepsToTheVersionOnWhichItWasAccepted(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.csv", "id,qty\n1,1\n")
+	frozen := d.Analyst.Register(file, registry.Choices{TableName: "frozen", OnSchemaChange: record.Frozen})
+	following := d.Analyst.Register(file, named("following"))
+	d.Analyst.Write(file, "id,qty,x\n2,2,x\n")
+	everythingIsLarge(d)
+	runner := operations.NewRunner(d.App().Registry, func(context.Context, string) error { return nil })
+	accepting, err := runner.EditTable(t.Context(), d.Analyst.Caller, frozen.ID, registry.EditRequest{Accept: true})
+	require.NoError(t, err)
+	pinning, err := runner.EditTable(t.Context(), d.Analyst.Caller, following.ID, registry.EditRequest{Follow: new(false), Typed: new(true)})
+	require.NoError(t, err)
+
+	d.Analyst.Write(file, "junk\n3\n")
+	require.NoError(t, runner.Run(t.Context(), accepting.Pending.ID))
+	assert.Equal(t, []string{`["2","2","x"]`}, d.Contents(frozen))
+	require.NoError(t, runner.Run(t.Context(), pinning.Pending.ID))
+	assert.EqualValues(t, "version_changed", d.Analyst.Await(pinning.Pending.ID).Problem.Code)
+	assert.True(t, d.Analyst.Table(following).Follow)
+}
+
+func TestOptionsThatDoNotFreeAHeldVersionLeaveTheServedOneAlone(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.csv", "a,b\nx,1.250\n")
+	table := d.Analyst.Register(file, registry.Choices{Typed: true, OnSchemaChange: record.Frozen})
+	d.Analyst.Write(file, "a;b;c\nx;1.234;z\n")
+	for _, options := range []registry.OptionChanges{{DecimalMark: new(",")}, {Delimiter: new(":")}} {
+		problem := d.Analyst.TryEdit(table, registry.EditRequest{Options: options}).Problem(http.StatusUnprocessableEntity, "schema_change")
+		assert.Contains(t, problem.Detail, "meant for version 1")
+		assert.Equal(t, []string{`["x","1.250"]`}, d.Contents(table))
+	}
+	d.Analyst.Edit(table, registry.EditRequest{Follow: new(false), Options: registry.OptionChanges{DecimalMark: new(",")}})
+	assert.Equal(t, []string{`["x",1250]`}, d.Rows(t, "SELECT a, CAST(b AS BIGINT) FROM "+table.QueryTable))
+}
+
 // A trigger refuses the audit event, as a crash between two transactions would lose it.
 func TestNoTableChangesWithoutItsAuditEventAndVerdict(t *testing.T) {
 	t.Parallel()

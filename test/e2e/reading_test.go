@@ -114,3 +114,50 @@ func TestReplaceFalseKeepsAnotherTable(t *testing.T) {
 	assert.Contains(t, notesOf(replaced), `over another file, "a.csv"`)
 	assert.Len(t, d.Analyst.Verdicts(replaced), 1, "another file's history does not carry over")
 }
+
+func TestAnOptionThatIsTakenAwayNoLongerDecides(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.csv", "day;amount\n01/02/2026;12.500\n")
+	table := d.Analyst.Register(file, registry.Choices{Typed: true, Options: report.Overrides{DecimalMark: ",", DateOrder: "dmy"}})
+	d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{DecimalMark: new("")}})
+	assert.Equal(t, []string{`["2026-02-01","12.500"]`}, d.Contents(table))
+	d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{DateOrder: new("")}})
+	assert.Equal(t, []string{`["01/02/2026","12.500"]`}, d.Contents(table))
+}
+
+func TestAFirstRowThatDiffersFromTheSettledHeaderIsNoted(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	const headed, bare = "id,amount\n1,2.5\n2,3.5\n", "1,2.5\n2,3.5\n3,4.5\n"
+	for name, versions := range map[string][2]string{"data": {bare, headed}, "the header": {headed, bare}} {
+		file := d.Analyst.Upload(name+".csv", versions[0])
+		table := d.Analyst.Register(file, registry.Choices{})
+		d.Analyst.Write(file, versions[0]+"9,9.5\n")
+		assert.NotContains(t, notesOf(d.Analyst.Table(table)), "The first row")
+		d.Analyst.Write(file, versions[1])
+		assert.Contains(t, notesOf(d.Analyst.Table(table)), "The first row is read as "+name)
+	}
+}
+
+func TestAnEncodingGivenAfterARepairSaysHowToApplyIt(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.csv", "a,b\nM\x9fnchen,1\n")
+	table := d.Analyst.Register(file, registry.Choices{Repair: true})
+	edited := d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{Encoding: new("macintosh")}})
+	assert.Contains(t, notesOf(edited), "To have version 1 corrected again")
+	d.Analyst.Do(http.MethodPost, file.Path("versions/1/restore"), nil).Is(http.StatusOK)
+	assert.Equal(t, []string{`["München","1"]`}, d.Contents(table))
+}
+
+func TestAFollowErrorOfAnEarlierReleaseIsWholeOnlyForTheFilesReaders(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	file := d.Analyst.Upload("a.csv", "id,qty\n1,1\n")
+	table := d.Analyst.Register(file, registry.Choices{ColumnTypes: map[string]string{"qty": "BIGINT"}})
+	d.Analyst.Write(file, "id,qty\n1,secret\n")
+	alterRecords(t, d, `UPDATE registrations SET progress = (progress::jsonb - 'hold')::json`)
+	assert.Contains(t, d.Analyst.Table(table).FollowError, "secret")
+	assert.Equal(t, "Version 2 was not taken. It was refused; those who may read the file can see why.", d.Other.Table(table).FollowError)
+}

@@ -19,6 +19,8 @@ type layout struct {
 	lineFeeds        bool // its lines end in LF or CRLF
 
 	notes []string
+	// firstRowDiffers means that the first row looks like a header and is read as data, or the reverse.
+	firstRowDiffers bool
 	// rival is a separator that reads the file as well as the chosen one.
 	rival byte
 }
@@ -123,6 +125,9 @@ func (r *reading) layout(firstLine int64) layout {
 	}
 	if r.noHeader {
 		l.usualWidth = usualWidth(r.table)
+	}
+	if len(r.table) > 0 {
+		l.firstRowDiffers = (r.noHeader && isHeader(r.table)) || (!r.noHeader && isData(r.table))
 	}
 	return l
 }

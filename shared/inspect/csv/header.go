@@ -78,6 +78,12 @@ func isData(rows []row) bool {
 	return c.data > 0 && c.headings == 0
 }
 
+// isHeader reports whether the evidence is clear that rows start with a header.
+func isHeader(rows []row) bool {
+	c := contrastOf(rows[0], rows[1:])
+	return c.headings > 0 && c.data == 0
+}
+
 // countTitles returns how many rows are above the header, or 0 unless that is clear.
 func countTitles(rows []row) int {
 	widest := 0

@@ -28,7 +28,7 @@ func (p *pass) report(preview []byte) report.Report {
 		CSVRows: report.CSVRows{Skip: s.skip, Witnesses: s.filterColumns(), Filler: s.filler.count > 0},
 		Notes:   append([]string{}, s.layout.notes...),
 
-		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder,
+		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder, FirstRowDiffers: s.layout.firstRowDiffers,
 	}
 	names := columnNames(s.headings)
 	for i, name := range names {

@@ -47,6 +47,8 @@ type Report struct {
 	Suspect string `json:"-"`
 	// CSVRows says which of a CSV's lines the table leaves out.
 	CSVRows CSVRows `json:"-"`
+	// FirstRowDiffers is set when a CSV's first row is clearly not what the option NoHeader says.
+	FirstRowDiffers bool `json:"-"`
 	// DecimalMark and DateOrder are the Overrides of those names, which typing a CSV honours.
 	DecimalMark, DateOrder string `json:"-"`
 }

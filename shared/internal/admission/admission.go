@@ -99,7 +99,7 @@ func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error)
 		}
 	}
 	c.Report = inspect.Declare(found.report, c.typing)
-	c.Report.Notes = append(readingNotes(s.Reading), c.Report.Notes...)
+	c.Report.Notes = append(readingNotes(s.Reading, c.Report), c.Report.Notes...)
 	c.Settled = Settle(s.Reading.Settled, c.Report)
 	return c, nil
 }

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
@@ -55,10 +56,14 @@ func typingOf(r record.Reading) report.Typing {
 	return report.Typing{Infer: r.Typed, Declared: r.ColumnTypes, Previous: r.Columns, Settled: r.Notations, Anew: r.Anew}
 }
 
-// readingNotes tells a caller who is choosing again what was not left to detection.
-func readingNotes(r record.Reading) []string {
-	if r.Anew && remembersHeader(r) && *r.NoHeader {
+// readingNotes says that the header was not left to detection, if the caller is choosing again or the version suggests otherwise.
+func readingNotes(r record.Reading, rep report.Report) []string {
+	switch {
+	case !remembersHeader(r):
+	case *r.NoHeader && (r.Anew || rep.FirstRowDiffers):
 		return []string{"The first row is read as data, as it was in the table's earlier versions; set no_header to false if it is a header."}
+	case rep.FirstRowDiffers:
+		return []string{"The first row is read as the header, as it was in the table's earlier versions, although it looks like data; set no_header if it is."}
 	}
 	return []string{}
 }
@@ -117,6 +122,19 @@ func WithOptions(r record.Reading, options report.Overrides) record.Reading {
 		return options.DecimalMark != "" && options.DecimalMark != r.Options.DecimalMark
 	})
 	r.Options = options
+	return r
+}
+
+// Forgetting returns a reading without the notations that only stood because of options which it no longer has.
+func Forgetting(r record.Reading, had report.Overrides) record.Reading {
+	dictated := func(n report.Notation) bool { return Decides(had, n) && !Decides(r.Options, n) }
+	r.Notations, r.Columns = maps.Clone(r.Notations), slices.Clone(r.Columns)
+	maps.DeleteFunc(r.Notations, func(_ string, n report.Notation) bool { return dictated(n) })
+	for i, c := range r.Columns {
+		if dictated(c.Notation) {
+			r.Columns[i].Notation = ""
+		}
+	}
 	return r
 }
 
