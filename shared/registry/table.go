@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ type TableFile struct {
 
 func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	state, followError := stateOf(l)
-	if hold := holdOf(l.Registration); hold.Reason != "" {
+	if hold := holdOf(l.Registration); hold.Reason != "" && !slices.Contains(quotingNothing, hold.Code) {
 		followError = strings.Replace(followError, hold.Reason, hold.Told(r.Files.MayRead(caller, l.File())), 1)
 	}
 	t := Table{
@@ -98,6 +99,9 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	t.SampleSQL = trino.SampleSQL(viewOf(l.TableKey), l.Served.Columns, allText)
 	return t
 }
+
+// quotingNothing are the refusals that give only lines and counts, so a follow error has them whole for everybody.
+var quotingNothing = []refusal.Code{"empty_file", "header_row_not_found", "ambiguous_dialect", "too_many_values", "unclosed_quote", "text_too_large"}
 
 // holdOf returns the part of a follow error that may quote the file. An earlier release kept only the whole.
 func holdOf(reg record.Registration) record.Hold {
