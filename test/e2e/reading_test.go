@@ -73,7 +73,8 @@ func TestAVersionInTheOtherOrderChangesNoLaterOne(t *testing.T) {
 
 	told := d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{DateOrder: new("mdy")}})
 	assert.Equal(t, []string{`[1,"2026-01-02"]`}, d.Contents(told), "the caller's word wins")
-	assert.Equal(t, []string{`[1,"2026-01-02"]`}, d.Contents(d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{DateOrder: new("")}})))
+	untold := d.Analyst.Edit(table, registry.EditRequest{Options: registry.OptionChanges{DateOrder: new("")}})
+	assert.Equal(t, []string{`[1,"01/02/2026"]`}, d.Contents(untold), "the order that it overruled does not come back")
 }
 
 func TestRegisteringAgainSaysWhatItChanged(t *testing.T) {

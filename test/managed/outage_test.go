@@ -62,8 +62,9 @@ func TestACreateCanBeRetriedWhicheverStatementAnOutageHits(t *testing.T) {
 			}
 			return begun.Load() && strings.HasPrefix(request, "POST /v1/statement") && statements.Add(1) == n
 		})
-		if answer = d.Analyst.Do(http.MethodPost, "managed-tables", req); statements.Load() < n {
+		if answer = d.Analyst.Do(http.MethodPost, "managed-tables", req); answer.Status == http.StatusCreated {
 			require.Greater(t, n, int64(6), "the statements are being counted")
+			d.Trino.Clear()
 			break
 		}
 		answer.Is(http.StatusServiceUnavailable)
@@ -75,6 +76,7 @@ func TestACreateCanBeRetriedWhicheverStatementAnOutageHits(t *testing.T) {
 	assert.Equal(t, []string{"[1,null]"}, d.RowsOf(harness.Decode[harness.Managed](answer, http.StatusCreated)))
 	assert.Len(t, successes(d.Deployment, record.ActionManagedCreate), 2)
 	d.Other.Do(http.MethodPost, "managed-tables", req).Problem(http.StatusConflict, "name_taken")
+	d.Sweep()
 	requireNoStaging(t, d.Deployment)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/managed"
+	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
@@ -321,16 +322,20 @@ func TestAnUpsertEndsWithTheValuesThatARegisteredTableServes(t *testing.T) {
 	registered := d.Analyst.Register(f.folder, registry.Choices{Typed: true})
 
 	// The key that ranks lower is written in the same second, and is seen only once the other has loaded.
-	contents := d.App().Registry.Contents()
+	service := d.App().Registry
+	dropped := func(key, content string) (second int64) {
+		d.Drop(key, content)
+		o, err := service.Files.Store.Stat(t.Context(), objectstore.Object{Bucket: d.DropBucket, Key: harness.GrantedPrefix + key})
+		require.NoError(t, err)
+		return o.ModifiedAt.Unix()
+	}
 	var lower string
 	for attempt := 0; lower == ""; attempt++ {
 		require.Less(t, attempt, 10, "two writes never fell in one second")
 		nextSecond()
-		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
-		second := time.Now().Unix()
-		d.Drop(fmt.Sprintf("t/b%d.csv", attempt), "id,src\n1,b\n")
-		contents.Current(t.Context(), d.Analyst.Caller, refOf(f.folder))
-		if d.Drop(fmt.Sprintf("t/a%d.csv", attempt), "id,src\n1,a\n2,a\n"); time.Now().Unix() == second {
+		second := dropped(fmt.Sprintf("t/b%d.csv", attempt), "id,src\n1,b\n")
+		service.Contents().Current(t.Context(), d.Analyst.Caller, refOf(f.folder))
+		if dropped(fmt.Sprintf("t/a%d.csv", attempt), "id,src\n1,a\n2,a\n") == second {
 			lower = fmt.Sprintf("t/a%d.csv", attempt)
 		}
 	}
