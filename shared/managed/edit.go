@@ -80,8 +80,11 @@ func (t *Tables) Edit(ctx context.Context, caller auth.Caller, id string, edit E
 			s.restoreView(ctx)
 			return err
 		}
-		if edit.WritePolicy != "" {
-			s.leave(ctx, s.stamp(ctx))
+		if edit.WritePolicy == "" {
+			return nil
+		}
+		if err := s.stamp(ctx); err != nil {
+			return &refusal.Partial{Err: err, Note: "The edit is saved and its policy is in force. Only the Iceberg table's property waits for the next sweep."}
 		}
 		return nil
 	})

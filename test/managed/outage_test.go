@@ -199,9 +199,11 @@ func TestAWriteThatFailsSaysIfItMayHaveLanded(t *testing.T) {
 
 	d.Trino.Fail("DROP TABLE")
 	d.Analyst.Load(m, record.Append, "id\n99\n")
-	d.Trino.Fail("SET PROPERTIES")
-	d.Admin.Do(http.MethodPatch, m.Path(""), managed.Edit{WritePolicy: record.OpenAppend}).Is(http.StatusOK)
 	d.Trino.Clear()
+	d.Storage.Fail(".metadata.json")
+	edit := d.Admin.Do(http.MethodPatch, m.Path(""), managed.Edit{WritePolicy: record.OpenAppend})
+	assert.Contains(t, edit.Problem(http.StatusServiceUnavailable, "platform_failure").Detail, "The edit is saved")
+	d.Storage.Clear()
 	d.Sweep()
 	requireNoStaging(t, d.Deployment)
 }
