@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tablemount/tablemount/shared/inspect/internal/blocks"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/inspect/text"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -106,8 +107,8 @@ func (p *pass) run(ctx context.Context, out *rewriter) error {
 	}
 	var all io.Reader = bytes.NewReader(head)
 	if len(head) == headBytes {
-		ahead := readAhead(decoded, p.block)
-		defer ahead.stop()
+		ahead := blocks.ReadAhead(ctx, decoded, 4, p.block)
+		defer ahead.Stop()
 		all = io.MultiReader(all, ahead)
 	}
 	p.scanner = p.newScanner(detect(head, p.given), out)

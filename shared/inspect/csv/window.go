@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/tablemount/tablemount/shared/inspect/internal/blocks"
 )
 
 const ctrlZ = "\x1a"
@@ -50,7 +52,7 @@ func (w *window) advance() error {
 		w.resize(size)
 	}
 	kept := copy(w.buffer, w.pending)
-	n, err := fill(w.r, w.buffer[kept:])
+	n, err := blocks.Fill(w.r, w.buffer[kept:])
 	w.pending = w.buffer[:kept+n]
 	if !errors.Is(err, io.EOF) {
 		return err

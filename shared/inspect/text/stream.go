@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tablemount/tablemount/shared/inspect/internal/blocks"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -71,8 +72,8 @@ func (s *Stream) start(name string) error {
 	if err != nil {
 		return s.blame(err)
 	}
-	overlapped := readAhead(s.ctx, decoded)
-	s.decoded, s.release = overlapped, func() { overlapped.wait(); release() }
+	overlapped := blocks.ReadAhead(s.ctx, decoded, 3, 256<<10)
+	s.decoded, s.release = overlapped, func() { overlapped.Stop(); release() }
 	return nil
 }
 

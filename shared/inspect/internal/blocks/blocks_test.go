@@ -1,4 +1,4 @@
-package text
+package blocks
 
 import (
 	"io"
@@ -13,6 +13,6 @@ func (panicking) Read([]byte) (int, error) { panic("a decoder's bug") }
 
 func TestAPanicWhileReadingAheadIsTheReadersError(t *testing.T) {
 	t.Parallel()
-	_, err := io.ReadAll(readAhead(t.Context(), panicking{}))
+	_, err := io.ReadAll(ReadAhead(t.Context(), panicking{}, 3, 16))
 	assert.ErrorContains(t, err, "a decoder's bug")
 }
