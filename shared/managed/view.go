@@ -60,9 +60,7 @@ func (s *session) restoreView(ctx context.Context) {
 			err = s.save(ctx)
 		}
 	}
-	if err != nil {
-		s.log().WarnContext(ctx, "left for the sweeper", "table", s.table.Name, "error", err)
-	}
+	s.leave(ctx, err)
 }
 
 // publish writes the view when the table's columns or their masks differ from what it was last written with.
