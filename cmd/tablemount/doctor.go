@@ -96,7 +96,7 @@ func (e *checkup) checkConnection(ctx context.Context, connection string) {
 	tables, _, err := e.listTables(ctx, client.TableFilter{Connection: connection}, 0)
 	tables = slices.DeleteFunc(tables, func(t client.Table) bool { return !t.File.Yours || t.FollowError == "" })
 	if len(tables) > 0 {
-		err = fmt.Errorf("%s behind, such as %s: %s", counted(len(tables), "table"), tables[0].QueryTable, tables[0].FollowError)
+		err = fmt.Errorf("%s behind, such as %s: %s", counted(len(tables), "table"), tables[0].QueryTable, inFlags(tables[0].FollowError))
 	}
 	e.record(client.Warning, "tables_current", "The tables over your files on "+connection+" keep up with them",
 		"tablemount tables TABLE says why one is behind. Mount its file again once that is put right.", err)

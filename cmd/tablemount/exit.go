@@ -84,14 +84,13 @@ func exitCodeOf(problem *refusal.Problem) int {
 var hints = map[refusal.Code]string{
 	"unauthenticated":         "The token comes from --token or " + tokenVariable + ".",
 	"admin_only":              `Give an administrator's key. On the local stack: --token "$TABLEMOUNT_TOKEN_ADMIN".`,
-	"name_taken":              "The table's name is given with --name.",
 	"version_not_found":       "tablemount files versions FILE does that.",
 	"managed_table_not_found": "tablemount managed list does that.",
 	"route_not_found":         "Check the service's address, and that it is as new as this program.",
 }
 
 func explain(problem *refusal.Problem) string {
-	text := fmt.Sprintf("%s (%s)", terminalText(problem.Detail), terminalText(string(problem.Code)))
+	text := fmt.Sprintf("%s (%s)", terminalText(inFlags(problem.Detail)), terminalText(string(problem.Code)))
 	if problem.Repairable {
 		text += "\nRun tablemount mount with --repair to save a corrected version and register that."
 	}

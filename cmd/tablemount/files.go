@@ -18,12 +18,12 @@ type filesCommand struct{ remote }
 
 func newFilesCommand() *cobra.Command {
 	f := &filesCommand{}
-	var kind, search string
+	var kind, search, order string
 	var limit uint
 	cmd := &cobra.Command{
 		Use:   "files",
 		Short: "List your files, and read, restore or delete them",
-		Long:  "List your files, newest first. An administrator sees everybody's.\nThe subcommands take a file's name or its reference.",
+		Long:  "List your files, newest first. An administrator sees everybody's.\nThe subcommands take a file's name, its location or its reference.",
 		Example: `  tablemount files
   tablemount files --kind asset --search rebate --json`,
 		Args: cobra.NoArgs,
@@ -32,7 +32,7 @@ func newFilesCommand() *cobra.Command {
 			if kind != "" {
 				kinds = []client.Kind{client.Kind(kind)}
 			}
-			files, total, err := s.listFiles(ctx, kinds, search, int(limit))
+			files, total, err := s.listFiles(ctx, kinds, client.FileFilter{Search: search, ByChange: order == "modified"}, int(limit))
 			if err != nil {
 				return err
 			}
@@ -43,7 +43,9 @@ func newFilesCommand() *cobra.Command {
 	f.addFlags(cmd)
 	addKindFlag(cmd, &kind)
 	addLimitFlag(cmd, &limit)
-	cmd.Flags().StringVarP(&search, "search", "s", "", "only names that hold this `text`")
+	cmd.Flags().StringVarP(&search, "search", "s", "", "only files whose name, location or current key holds this `text`; it may end in a version, as in 'prices v3'")
+	cmd.Flags().StringVar(&order, "sort", "created", "the `time` that puts a file first: created or modified")
+	restrict(cmd, "sort", "created", "modified")
 	for _, sub := range []*cobra.Command{f.versions(), f.get(), f.restore(), f.delete()} {
 		sub.ValidArgsFunction = f.complete(completeFiles)
 		cmd.AddCommand(sub)
@@ -60,11 +62,11 @@ func addLimitFlag(cmd *cobra.Command, limit *uint) {
 	cmd.Flags().UintVar(limit, "limit", 100, "show at most this `number`, or all with 0")
 }
 
-func (s *session) listFiles(ctx context.Context, kinds []client.Kind, search string, limit int) (all []client.File, total int, err error) {
+func (s *session) listFiles(ctx context.Context, kinds []client.Kind, filter client.FileFilter, limit int) (all []client.File, total int, err error) {
 	all = []client.File{}
-	for _, kind := range kinds {
+	for _, filter.Kind = range kinds {
 		files, count, err := client.Collect(limit, func(page client.Page) ([]client.File, int, error) {
-			listing, err := s.Files(ctx, kind, search, page)
+			listing, err := s.FindFiles(ctx, filter, page)
 			return listing.Files, listing.Total, err
 		})
 		if err != nil {
@@ -72,7 +74,12 @@ func (s *session) listFiles(ctx context.Context, kinds []client.Kind, search str
 		}
 		all, total = append(all, files...), total+count
 	}
-	slices.SortStableFunc(all, func(a, b client.File) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	slices.SortStableFunc(all, func(a, b client.File) int {
+		if filter.ByChange {
+			return b.ModifiedAt.Compare(a.ModifiedAt)
+		}
+		return b.CreatedAt.Compare(a.CreatedAt)
+	})
 	return all[:min(len(all), cmp.Or(limit, len(all)))], total, nil
 }
 
@@ -84,7 +91,7 @@ func (p *page) files(files []client.File) {
 	g := grid{numeric: []int{1, 2}}
 	g.add("NAME", "VERSION", "SIZE", "MODIFIED", "OWNER", "REFERENCE")
 	for _, f := range files {
-		g.add(cmp.Or(f.URI+f.Match, f.Name), strconv.Itoa(f.Version), byteSize(f.Size), localTime(f.ModifiedAt), f.Owner, string(f.Reference))
+		g.add(cmp.Or(f.Location, f.Name), strconv.Itoa(f.Version), byteSize(f.Size), localTime(f.ModifiedAt), f.Owner, string(f.Reference))
 	}
 	p.grid(g)
 }
@@ -108,10 +115,7 @@ func (f *filesCommand) versions() *cobra.Command {
 		Example: "  tablemount files versions vendors.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE: f.onFile(func(ctx context.Context, s *session, file client.File, _ []string) error {
-			versions, total, err := client.Collect(int(limit), func(page client.Page) ([]client.Version, int, error) {
-				listing, err := s.Versions(ctx, file.Reference, page)
-				return listing.Versions, listing.Total, err
-			})
+			versions, total, err := s.listVersions(ctx, file, int(limit))
 			if err != nil {
 				return err
 			}
@@ -121,6 +125,13 @@ func (f *filesCommand) versions() *cobra.Command {
 	}
 	addLimitFlag(cmd, &limit)
 	return cmd
+}
+
+func (s *session) listVersions(ctx context.Context, file client.File, limit int) ([]client.Version, int, error) {
+	return client.Collect(limit, func(page client.Page) ([]client.Version, int, error) {
+		listing, err := s.Versions(ctx, file.Reference, page)
+		return listing.Versions, listing.Total, err
+	})
 }
 
 func (p *page) versions(versions []client.Version) {
@@ -155,7 +166,14 @@ func (f *filesCommand) get() *cobra.Command {
   tablemount files get vendors.csv --version 2 -o - | head`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.onFile(func(ctx context.Context, s *session, file client.File, _ []string) error {
-			saved := savedFile{file.Reference, cmp.Or(int(version), file.Version), cmp.Or(output, "./"+filepath.Base(file.Key))}
+			saved := savedFile{file.Reference, cmp.Or(int(version), file.Version), output}
+			if output == "" {
+				name, err := s.nameOfVersion(ctx, file, saved.Version)
+				if err != nil {
+					return err
+				}
+				saved.Path = "./" + name
+			}
 			// The service chose this name, so nothing is overwritten unasked.
 			if _, err := os.Lstat(saved.Path); output == "" && !errors.Is(err, os.ErrNotExist) {
 				return misuse("%s exists; give --output to overwrite it or to save elsewhere", saved.Path)
@@ -163,12 +181,24 @@ func (f *filesCommand) get() *cobra.Command {
 			if err := s.download(ctx, file.Reference, saved.Version, saved.Path); err != nil || output == "-" {
 				return err
 			}
-			return s.result(saved, func(p *page) { p.line("Saved version %d of %s as %s.", saved.Version, file.Name, saved.Path) })
+			return s.result(saved, func(p *page) { p.line("Saved version %d of %s as %s.", saved.Version, file.Label, saved.Path) })
 		}),
 	}
 	cmd.Flags().UintVar(&version, "version", 0, "the version's `number` (default: the current one)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `path` to write, or - for standard output (default: the file's name)")
 	return cmd
+}
+
+// nameOfVersion returns a version's own name, since an earlier one may be in another format.
+func (s *session) nameOfVersion(ctx context.Context, file client.File, number int) (string, error) {
+	if number == file.Version {
+		return filepath.Base(file.Key), nil
+	}
+	versions, _, err := s.listVersions(ctx, file, 0)
+	if at := slices.IndexFunc(versions, func(v client.Version) bool { return v.Version == number }); at >= 0 {
+		file.Key = versions[at].Key
+	}
+	return filepath.Base(file.Key), err
 }
 
 func (f *filesCommand) restore() *cobra.Command {
@@ -213,19 +243,19 @@ func (f *filesCommand) delete() *cobra.Command {
 			if err == nil {
 				tables, err = s.TablesOver(ctx, file.Reference)
 			} else if isReference(args[0]) && hasCode(err, "file_not_found") { // as is a file whose deletion is unfinished
-				file, err = client.File{Reference: client.Reference(args[0]), Name: args[0]}, nil
+				file, err = client.File{Reference: client.Reference(args[0]), Name: args[0], Label: args[0]}, nil
 			}
 			if err != nil {
 				return err
 			}
 			if len(tables) > 0 && !dropTables {
-				return misuse("deleting %s would drop %s; give --drop-tables to go ahead", file.Name, listTables(tables))
+				return misuse("deleting %s would drop %s; give --drop-tables to go ahead", file.Label, listTables(tables))
 			}
 			if err := s.DeleteFile(ctx, file.Reference); err != nil {
 				return err
 			}
 			return s.result(file, func(p *page) {
-				p.line("Deleted %s.", file.Name)
+				p.line("Deleted %s.", file.Label)
 				for _, table := range tables {
 					p.line("Dropped %s.", table.QueryTable)
 				}

@@ -15,7 +15,7 @@ var allKinds = []client.Kind{client.Resource, client.Asset, client.Object}
 
 func isReference(word string) bool { return strings.HasPrefix(word, "mcp:") }
 
-// findFile takes a reference, or the name of exactly one of the caller's own files.
+// findFile takes a reference, or the name, label or location of exactly one of the caller's own files.
 func (s *session) findFile(ctx context.Context, word string) (client.File, error) {
 	if isReference(word) {
 		return s.File(ctx, client.Reference(word))
@@ -41,7 +41,7 @@ func (s *session) findFile(ctx context.Context, word string) (client.File, error
 func severalFiles(found []client.File) error {
 	var references []string
 	for _, file := range found {
-		references = append(references, string(file.Reference))
+		references = append(references, strings.TrimSpace(file.Location+" "+string(file.Reference)))
 	}
 	return misuse("you have %d files named %q; give one by its reference: %s", len(found), found[0].Name, strings.Join(references, ", "))
 }
@@ -113,9 +113,9 @@ func completeTables(ctx context.Context, s *session, typed string) (names []stri
 }
 
 func completeFiles(ctx context.Context, s *session, typed string) (names []string, err error) {
-	files, _, err := s.listFiles(ctx, allKinds, typed, client.MaxPerPage)
+	files, _, err := s.listFiles(ctx, allKinds, client.FileFilter{Search: typed}, client.MaxPerPage)
 	for _, file := range files {
-		names = append(names, file.Name)
+		names = append(names, file.Label)
 	}
 	return names, err
 }

@@ -37,7 +37,7 @@ func (p *page) verdicts(verdicts []client.TableVerdict) {
 	g := grid{numeric: []int{0, 2}}
 	g.add("VERSION", "OUTCOME", "ROWS", "AT", "HOW", "BY", "DETAIL")
 	for _, v := range verdicts {
-		detail := v.Reason + " " + v.Repaired
+		detail := inFlags(v.Reason) + " " + v.Repaired
 		if v.ColumnChanges != "" {
 			detail += " Its columns changed: " + v.ColumnChanges + "."
 		}

@@ -116,7 +116,7 @@ func printReport(out io.Writer, name string, rep *report.Report) error {
 		fmt.Fprintln(w, "\nNotes")
 	}
 	for _, note := range rep.Notes {
-		fmt.Fprintf(w, "- %s\n", terminalText(note))
+		fmt.Fprintf(w, "- %s\n", terminalText(inFlags(note)))
 	}
 	printVerdict(w, rep.Problems, rep.Refusal())
 	return w.Flush()
@@ -147,10 +147,10 @@ func printVerdict(w io.Writer, problems []refusal.Refusal, answer *refusal.Refus
 	}
 	fmt.Fprintln(w, "\nProblems")
 	for _, problem := range problems {
-		fmt.Fprintf(w, "- %s (%s)\n  %s\n", terminalText(problem.Cause), problem.Code, terminalText(problem.WayOut))
+		fmt.Fprintf(w, "- %s (%s)\n  %s\n", terminalText(inFlags(problem.Cause)), problem.Code, terminalText(inFlags(problem.WayOut)))
 	}
 	if answer.Repairable {
-		fmt.Fprintln(w, "\nThe file is refused as it is, and registers with repair.")
+		fmt.Fprintln(w, "\nThe file is refused as it is, and registers with --repair.")
 	} else {
 		fmt.Fprintln(w, "\nThe file is refused.")
 	}

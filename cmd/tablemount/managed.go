@@ -21,7 +21,7 @@ func newManagedCommand() *cobra.Command {
   tablemount managed write orders changes.csv --mode upsert`,
 	}
 	m.addFlags(cmd)
-	cmd.AddCommand(m.preview(), m.create(), m.write(), m.delete(), m.edit(), m.list(), m.history(), m.profile(), m.connect(), m.tokens(), m.revoke(),
+	cmd.AddCommand(m.preview(), m.create(), m.write(), m.count(), m.delete(), m.rollback(), m.edit(), m.list(), m.history(), m.profile(), m.connect(), m.tokens(), m.revoke(),
 		m.describing("show TABLE", "Describe a table", "orders", 1, func(ctx context.Context, s *session, args []string) (client.ManagedTable, error) {
 			return s.ManagedTable(ctx, args[0])
 		}),
@@ -33,11 +33,7 @@ func newManagedCommand() *cobra.Command {
 		}),
 		m.describing("rename TABLE COLUMN NAME", "Rename a column", "orders qty quantity", 3, func(ctx context.Context, s *session, args []string) (client.ManagedTable, error) {
 			return s.RenameColumn(ctx, args[0], args[1], args[2])
-		}),
-		managedSubcommand(m, "rollback TABLE CHANGE", "Bring back the rows as a change in the history left them", "orders k3j5m2p7q4r6k3j5m2p7", cobra.ExactArgs(2),
-			func(ctx context.Context, s *session, args []string) (client.ManagedChange, error) {
-				return s.RollbackManaged(ctx, args[0], args[1])
-			}, (*page).managedChange))
+		}))
 	return cmd
 }
 

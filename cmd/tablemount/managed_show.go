@@ -11,7 +11,7 @@ import (
 
 func (p *page) sentences(all ...[]string) {
 	for _, sentence := range slices.Concat(all...) {
-		p.line("%s", sentence)
+		p.line("%s", inFlags(sentence))
 	}
 }
 
@@ -28,7 +28,7 @@ func (p *page) managedTable(t client.ManagedTable) {
 		p.lines(t.Description)
 	}
 	if s := t.Subscription; s != nil {
-		p.line("%s", strings.TrimSpace(fmt.Sprintf("It takes each version of %s after %d, by %s. %s", s.Reference, s.Version, s.Mode, s.Error)))
+		p.line("%s", strings.TrimSpace(fmt.Sprintf("It takes each version of %s after %d, by %s. %s", sourceOr(t.SubscribedTo, s.Reference), s.Version, s.Mode, s.Error)))
 		if s.Options != nil {
 			p.line("It reads them with %s.", strings.Join(spellChoices(edited(client.Registration{}, client.TableEdit{Options: *s.Options})), " "))
 		}
@@ -73,11 +73,16 @@ func (p *page) managedChange(c client.ManagedChange) {
 
 func (p *page) managedHistory(changes []client.ManagedChange) {
 	g := grid{numeric: []int{3}}
-	g.add("CHANGE", "AT", "MODE", "ROWS", "AUTHOR", "FILE", "SCHEMA CHANGES")
+	g.add("CHANGE", "AT", "MODE", "ROWS", "AUTHOR", "FROM", "SCHEMA CHANGES")
 	for _, c := range changes {
-		source := string(c.File)
-		if c.EngineToken != "" {
+		var source string
+		switch {
+		case c.EngineToken != "":
 			source = "engine token " + c.EngineToken
+		case c.File != "":
+			source = fmt.Sprintf("%s, version %d", sourceOr(c.Source, c.File), c.Version)
+		case len(c.Where) > 0:
+			source = "where " + spellConditions(c.Where)
 		}
 		if c.Skipped != nil {
 			c.Mode = "skipped"
@@ -88,10 +93,30 @@ func (p *page) managedHistory(changes []client.ManagedChange) {
 	for _, c := range changes {
 		if c.Skipped != nil {
 			p.blank()
-			p.line("%s, %s: %s", c.ID, c.ObjectKey, c.Skipped.Reason)
+			p.line("%s, %s: %s", c.ID, c.ObjectKey, inFlags(c.Skipped.Reason))
 			p.sentences(c.Notes)
 		}
 	}
+}
+
+// sourceOr falls back on the reference for a file that is gone, and whose name was not kept.
+func sourceOr(source *client.Source, reference client.Reference) string {
+	if source == nil {
+		return string(reference)
+	}
+	return shownAs(*source)
+}
+
+func spellConditions(conditions []client.Condition) string {
+	tests := make([]string, len(conditions))
+	for i, c := range conditions {
+		tests[i] = strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Column, c.Op, c.Value))
+	}
+	return strings.Join(tests, " and ")
+}
+
+func (p *page) managedCount(c client.ManagedCount) {
+	p.line("%d of %s match. To act on just this state, give --if-change %s.", c.Matching, counted(c.Rows, "row"), c.LastChange)
 }
 
 func (p *page) profile(profile client.Profile) {
@@ -99,14 +124,14 @@ func (p *page) profile(profile client.Profile) {
 	if profile.Approximate {
 		p.line("The distinct counts are estimates.")
 	}
-	g := grid{numeric: []int{1, 2, 5}}
-	g.add("COLUMN", "NULL RATE", "DISTINCT", "MIN", "MAX", "MEAN")
+	g := grid{numeric: []int{1, 2, 3, 6}}
+	g.add("COLUMN", "NULL RATE", "BLANK", "DISTINCT", "MIN", "MAX", "MEAN")
 	for _, c := range profile.Columns {
 		if c.Masked {
 			g.add(c.Name, "masked")
 			continue
 		}
-		g.add(c.Name, ifKnown("%.3f", c.NullRate), ifKnown("%d", c.DistinctCount), ifKnown("%s", c.Min), ifKnown("%s", c.Max), ifKnown("%.6g", c.Mean))
+		g.add(c.Name, ifKnown("%.3f", c.NullRate), ifKnown("%d", c.BlankCount), ifKnown("%d", c.DistinctCount), ifKnown("%s", c.Min), ifKnown("%s", c.Max), ifKnown("%.6g", c.Mean))
 	}
 	p.blank()
 	p.grid(g)

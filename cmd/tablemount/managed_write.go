@@ -172,23 +172,60 @@ func (m *managedCommand) write() *cobra.Command {
 	cmd.Flags().StringVar(&write.Mode, "mode", "append", "append, upsert or replace")
 	cmd.Flags().BoolVar(&write.Widen, "widen", false, "let text turn a typed column into VARCHAR")
 	addKeyFlag(cmd, &key)
+	addIfChangeFlag(cmd, &write.IfChange)
 	restrict(cmd, "mode", "append", "upsert", "replace")
 	return cmd
 }
 
+func addIfChangeFlag(cmd *cobra.Command, id *string) {
+	cmd.Flags().StringVar(id, "if-change", "", "refuse unless this `change` is still the last in the table's history")
+}
+
+// whereFlag holds the conditions that choose a table's rows.
+type whereFlag []string
+
+func (w *whereFlag) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar((*[]string)(w), "where", nil, "`'COLUMN OP VALUE'`, with eq, ne, lt, le, gt, ge, in, not_in, is_null or not_null; may be repeated")
+}
+
+func (w *whereFlag) conditions() (conditions []client.Condition) {
+	for _, text := range *w {
+		conditions = append(conditions, parseCondition(text))
+	}
+	return conditions
+}
+
+func (m *managedCommand) count() *cobra.Command {
+	var where whereFlag
+	cmd := managedSubcommand(m, "count TABLE", "Count the rows that a delete would remove", "orders --where 'day lt 2026-01-01'", cobra.ExactArgs(1),
+		func(ctx context.Context, s *session, args []string) (client.ManagedCount, error) {
+			return s.CountManaged(ctx, args[0], where.conditions())
+		}, (*page).managedCount)
+	where.add(cmd)
+	return cmd
+}
+
 func (m *managedCommand) delete() *cobra.Command {
-	var where []string
+	var where whereFlag
+	var ifChange string
 	cmd := managedSubcommand(m, "delete TABLE --where CONDITION", "Delete the rows that meet every condition",
 		"orders --where 'day lt 2026-01-01' --where 'region in north,south'", cobra.ExactArgs(1),
 		func(ctx context.Context, s *session, args []string) (client.ManagedChange, error) {
-			write := client.ManagedWrite{Mode: "delete"}
-			for _, text := range where {
-				write.Where = append(write.Where, parseCondition(text))
-			}
-			return s.WriteManaged(ctx, args[0], write, "")
+			return s.WriteManaged(ctx, args[0], client.ManagedWrite{Mode: "delete", Where: where.conditions(), IfChange: ifChange}, "")
 		}, (*page).managedChange)
-	cmd.Flags().StringArrayVar(&where, "where", nil, "`'COLUMN OP VALUE'`, with eq, ne, lt, le, gt, ge, in, not_in, is_null or not_null; may be repeated")
+	where.add(cmd)
+	addIfChangeFlag(cmd, &ifChange)
 	cobra.CheckErr(cmd.MarkFlagRequired("where"))
+	return cmd
+}
+
+func (m *managedCommand) rollback() *cobra.Command {
+	var ifChange string
+	cmd := managedSubcommand(m, "rollback TABLE CHANGE", "Bring back the rows as a change in the history left them", "orders k3j5m2p7q4r6k3j5m2p7", cobra.ExactArgs(2),
+		func(ctx context.Context, s *session, args []string) (client.ManagedChange, error) {
+			return s.RollbackManagedIf(ctx, args[0], args[1], ifChange)
+		}, (*page).managedChange)
+	addIfChangeFlag(cmd, &ifChange)
 	return cmd
 }
 

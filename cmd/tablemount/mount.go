@@ -96,7 +96,7 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 		})
 	}
 	for _, change := range file.TableChanges {
-		s.remark("%s", change)
+		s.remark("%s", inFlags(change))
 	}
 	if err := m.respectSchemaRule(ctx, s, file.Reference, earlier, request); err != nil {
 		return err

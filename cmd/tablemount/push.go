@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,9 @@ func (p *pushCommand) push(ctx context.Context, s *session, args []string) error
 		return err
 	}
 	defer local.Close()
+	if p.to != "" && args[0] != "-" {
+		local.content.Name = filepath.Base(args[0])
+	}
 	kind, accepted := client.Resource, []client.Likeness{client.Same, client.SameBeforeRepair}
 	if p.asset {
 		kind = client.Asset
@@ -95,9 +99,7 @@ func (s *session) reportWrite(ctx context.Context, file stored) error {
 	behind := keep(tables, func(t client.Table) bool { return t.Follow && t.Stale })
 	err = s.result(file, func(p *page) {
 		p.line("%s", file.sentence())
-		for _, change := range file.TableChanges {
-			p.line("%s", change)
-		}
+		p.sentences(file.TableChanges)
 	})
 	if err != nil || len(behind) == 0 {
 		return err

@@ -85,7 +85,7 @@ func (p *page) tables(tables []client.Table) {
 	g := grid{numeric: []int{3, 4}}
 	g.add("TABLE", "CONNECTION", "STATE", "ROWS", "VERSION", "FILE", "REGISTERED BY")
 	for _, t := range tables {
-		g.add(t.QueryTable, t.Connection, string(t.State), strconv.FormatInt(t.RowCount, 10), strconv.Itoa(t.Version), t.File.Name, t.RegisteredBy)
+		g.add(t.QueryTable, t.Connection, string(t.State), strconv.FormatInt(t.RowCount, 10), strconv.Itoa(t.Version), t.File.Label, t.RegisteredBy)
 	}
 	p.grid(g)
 }
@@ -103,14 +103,14 @@ func (p *page) table(t client.Table) {
 	}
 	fact("Table", t.QueryTable)
 	fact("Connection", t.Connection)
-	fact("State", strings.TrimSpace(stateWords[t.State]+". "+t.FollowError))
+	fact("State", strings.TrimSpace(stateWords[t.State]+". "+inFlags(t.FollowError)))
 	fact("Rows", strconv.FormatInt(t.RowCount, 10))
-	fact("File", fmt.Sprintf("%s, version %d (%s)", t.File.Name, t.Version, t.File.Reference))
+	fact("File", fmt.Sprintf("%s, version %d (%s)", shownAs(t.File.Source), t.Version, t.File.Reference))
 	fact("Choices", strings.Join(spellChoices(t.Registration()), " "))
 	fact("Repaired", t.Repaired)
 	fact("Registration", fmt.Sprintf("%s, by %s", t.ID, t.RegisteredBy))
 	for _, note := range t.Notes {
-		fact("Note", note)
+		fact("Note", inFlags(note))
 	}
 	p.grid(facts)
 

@@ -150,9 +150,9 @@ func (f stored) sentence() string {
 		return fmt.Sprintf("%s is unchanged, at version %d.", f.Name, f.Version)
 	}
 	if f.Version == 0 {
-		return fmt.Sprintf("%s is %s, and has no file yet.", f.URI+f.Match, f.Reference)
+		return fmt.Sprintf("%s is %s, and has no file yet.", f.Location, f.Reference)
 	}
-	return fmt.Sprintf("%s is %s, at version %d.", cmp.Or(f.URI+f.Match, f.Name), f.Reference, f.Version)
+	return fmt.Sprintf("%s is %s, at version %d.", cmp.Or(f.Location, f.Name), f.Reference, f.Version)
 }
 
 // download saves a version at path, or with "-" prints it. A download that fails leaves what was at path.

@@ -20,7 +20,7 @@ func newUnmountCommand() *cobra.Command {
 			return err
 		}
 		return s.result(table, func(p *page) {
-			p.line("Dropped %s. Its file %s stays, as %s.", table.QueryTable, table.File.Name, table.File.Reference)
+			p.line("Dropped %s. Its file %s stays, as %s.", table.QueryTable, table.File.Label, table.File.Reference)
 		})
 	})
 }

@@ -81,6 +81,7 @@ type createInput struct {
 
 type writeInput struct {
 	FileID
+	Name string `query:"name" doc:"The name that the content had. If its extension gives another format or compression, the version keeps that" example:"vendors.csv.gz"`
 	RawContent
 }
 
@@ -106,6 +107,7 @@ func (a *API) contentRoutes(c collection) {
 			if err := in.check(a.registry.Files); err != nil {
 				return operations.Outcome[registry.Written]{}, err
 			}
+			in.content.Provenance.SentAs = in.Name
 			return a.runner.FileWrites(caller, in.Key).Write(ctx, c.ref(in.FileID), in.content)
 		}, takesBytes)
 	slowRoute(a, c.endpoint(http.MethodPost, "/{id}/versions/{n}/restore", "restore", "Write an earlier version again", http.StatusOK),

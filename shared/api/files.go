@@ -30,7 +30,8 @@ func (c collection) ref(in FileID) files.Ref { return files.Ref{Kind: c.kind, ID
 
 type listFilesInput struct {
 	Paging
-	Search string `query:"q" doc:"A part of the name"`
+	Search string      `query:"q" doc:"A part of the name, the location or the current version's key; it may end in a version, as in prices v3"`
+	Sort   files.Order `query:"sort" enum:"created,modified" doc:"Which time puts a file first; created unless given"`
 }
 
 type versionsInput struct {
@@ -41,7 +42,7 @@ type versionsInput struct {
 func (a *API) fileRoutes(c collection) {
 	route(a, c.endpoint(http.MethodGet, "", "list", "List your files, newest first", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *listFilesInput) (files.Listing, error) {
-			return a.registry.Files.List(ctx, caller, c.kind, in.Search, in.page())
+			return a.registry.Files.Find(ctx, caller, files.Filter{Kind: c.kind, Search: in.Search, Order: in.Sort}, in.page())
 		})
 	route(a, c.endpoint(http.MethodGet, "/{id}", "describe", "Describe a file", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *FileID) (files.Description, error) {

@@ -92,6 +92,10 @@ func (a *API) managedChangeRoutes() {
 		func(ctx context.Context, caller auth.Caller, in *managedBody[managed.PreviewRequest]) (operations.Outcome[managed.Preview], error) {
 			return a.runner.PreviewManagedWrite(ctx, caller, in.ID, in.Body)
 		})
+	slowRoute(a, managedEndpoint(http.MethodPost, "/{id}/count", "count", "Count the rows that a delete would remove", http.StatusOK),
+		func(ctx context.Context, caller auth.Caller, in *managedBody[managed.CountRequest]) (operations.Outcome[managed.Count], error) {
+			return a.runner.CountManaged(ctx, caller, in.ID, in.Body)
+		})
 	slowRoute(a, managedEndpoint(http.MethodPost, "/{id}/rollback", "rollback", "Bring back the rows as an earlier change left them", http.StatusOK),
 		func(ctx context.Context, caller auth.Caller, in *idempotentBody[managed.RollbackRequest]) (operations.Outcome[managed.Entry], error) {
 			return a.runner.RollbackManaged(ctx, caller, in.ID, in.Body, in.Key)

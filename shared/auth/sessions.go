@@ -70,5 +70,7 @@ func (s Sessions) End(ctx context.Context, token string) error {
 	return s.DB.DeleteSession(ctx, hash(token))
 }
 
-// Expire forgets the sessions whose time is up.
-func (s Sessions) Expire(ctx context.Context) error { return s.DB.DeleteExpiredSessions(ctx) }
+// Expire forgets the sessions and replies whose time is up.
+func (s Sessions) Expire(ctx context.Context) error {
+	return errors.Join(s.DB.DeleteExpiredSessions(ctx), s.DB.DeleteExpiredReplies(ctx))
+}

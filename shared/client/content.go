@@ -17,6 +17,8 @@ type Content struct {
 	Size int64
 	// MediaType gives the format of a new file whose name does not.
 	MediaType string
+	// Name is what the content was called. A new version keeps its extension, if that gives another format than the file's.
+	Name string
 	// Summary says what this version changes.
 	Summary  string
 	Progress Progress

@@ -60,6 +60,8 @@ type File struct {
 	Reference  Reference `json:"reference"`
 	Kind       Kind      `json:"kind"`
 	Name       string    `json:"name"`
+	Label      string    `json:"label"`
+	Location   string    `json:"location,omitempty"`
 	Owner      string    `json:"owner"`
 	Version    int       `json:"version"`
 	Bucket     string    `json:"bucket"`
@@ -78,22 +80,42 @@ type FileListing struct {
 	Page
 }
 
-// Files lists the caller's files of one kind whose name holds search. An administrator sees everybody's.
+// FileFilter narrows and orders a listing of one kind of file.
+type FileFilter struct {
+	Kind Kind
+	// Search is a part of the name, the location or the current version's key. It may end in a version, as in "prices v3".
+	Search string
+	// ByChange puts the last modified file first, rather than the last created.
+	ByChange bool
+}
+
+// Files is FindFiles by creation.
 func (c *Client) Files(ctx context.Context, kind Kind, search string, page Page) (FileListing, error) {
-	path, err := kind.path()
+	return c.FindFiles(ctx, FileFilter{Kind: kind, Search: search}, page)
+}
+
+// FindFiles lists the caller's files. An administrator sees everybody's.
+func (c *Client) FindFiles(ctx context.Context, filter FileFilter, page Page) (FileListing, error) {
+	path, err := filter.Kind.path()
 	if err != nil {
 		return FileListing{}, err
 	}
-	return get[FileListing](ctx, c, path+page.query(url.Values{"q": {search}}))
+	query := url.Values{"q": {filter.Search}}
+	if filter.ByChange {
+		query.Set("sort", "modified")
+	}
+	return get[FileListing](ctx, c, path+page.query(query))
 }
 
-// FilesNamed returns owner's files of one kind that have exactly that name, newest first.
+// FilesNamed returns owner's files of one kind that have exactly that name, label or location, newest first.
 func (c *Client) FilesNamed(ctx context.Context, kind Kind, owner, name string) ([]File, error) {
 	found, _, err := Collect(0, func(page Page) ([]File, int, error) {
 		listing, err := c.Files(ctx, kind, name, page)
 		return listing.Files, listing.Total, err
 	})
-	return slices.DeleteFunc(found, func(f File) bool { return f.Name != name || f.Owner != owner }), err
+	return slices.DeleteFunc(found, func(f File) bool {
+		return !slices.Contains([]string{f.Name, f.Label, f.Location}, name) || f.Owner != owner
+	}), err
 }
 
 // File describes one file.

@@ -73,9 +73,22 @@ func (c *Client) ManagedHistory(ctx context.Context, table string, page Page) (M
 
 // RollbackManaged brings back the rows as the change with that id left them.
 func (c *Client) RollbackManaged(ctx context.Context, table, changeID string) (ManagedChange, error) {
+	return c.RollbackManagedIf(ctx, table, changeID, "")
+}
+
+// RollbackManagedIf is RollbackManaged that is refused unless ifChange is still the table's last change.
+func (c *Client) RollbackManagedIf(ctx context.Context, table, changeID, ifChange string) (ManagedChange, error) {
 	return call[ManagedChange](ctx, c, http.MethodPost, managedPath(table, "/rollback"), struct {
-		ID string `json:"id"`
-	}{changeID})
+		ID       string `json:"id"`
+		IfChange string `json:"if_change,omitempty"`
+	}{changeID, ifChange})
+}
+
+// CountManaged counts the rows that a delete with those conditions would remove.
+func (c *Client) CountManaged(ctx context.Context, table string, where []Condition) (ManagedCount, error) {
+	return call[ManagedCount](ctx, c, http.MethodPost, managedPath(table, "/count"), struct {
+		Where []Condition `json:"where,omitempty"`
+	}{where})
 }
 
 // TakeProfile measures a table now.

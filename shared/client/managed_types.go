@@ -23,6 +23,8 @@ type ManagedTable struct {
 		Version int    `json:"version"`
 		Error   string `json:"error,omitempty"`
 	} `json:"subscription,omitempty"`
+	// SubscribedTo is how the subscription's file is shown.
+	SubscribedTo *Source `json:"subscribed_to,omitempty"`
 	// SubscriptionStatus is set while the subscription waits, and once it has ended by itself.
 	SubscriptionStatus *SubscriptionStatus `json:"subscription_status,omitempty"`
 	WritePolicy        string              `json:"write_policy"`
@@ -88,6 +90,15 @@ type ManagedPreview struct {
 		Samples []string `json:"samples"`
 	} `json:"columns"`
 	Notes []string `json:"notes"`
+	// LastChange is set for a write to a table, and is for that write's IfChange.
+	LastChange string `json:"last_change,omitempty"`
+}
+
+// ManagedCount is how many of a table's rows meet some conditions.
+type ManagedCount struct {
+	Matching   int64  `json:"matching"`
+	Rows       int64  `json:"rows"`
+	LastChange string `json:"last_change"`
 }
 
 // ManagedWrite appends, replaces or upserts a file's rows, or deletes those that meet every condition.
@@ -96,6 +107,8 @@ type ManagedWrite struct {
 	ManagedFile
 	Widen bool        `json:"widen,omitempty"`
 	Where []Condition `json:"where,omitempty"`
+	// IfChange refuses the write unless that is still the table's last change.
+	IfChange string `json:"if_change,omitempty"`
 }
 
 // Condition is one test of a row.
@@ -119,6 +132,9 @@ type ManagedChange struct {
 	Notes         []string  `json:"notes"`
 	SnapshotID    string    `json:"snapshot_id"`
 	ObjectKey     string    `json:"object_key,omitempty"`
+	Source        *Source   `json:"source,omitempty"`
+	// Where are a delete's conditions, in the history. One on a masked column has no value.
+	Where []Condition `json:"where,omitempty"`
 	// Skipped is set when a subscription did not load the version. A write with its File and Version does.
 	Skipped *Skip `json:"skipped,omitempty"`
 }
@@ -183,6 +199,7 @@ type ColumnProfile struct {
 	Type          string   `json:"type"`
 	Masked        bool     `json:"masked"`
 	NullRate      *float64 `json:"null_rate,omitempty"`
+	BlankCount    *int64   `json:"blank_count,omitempty"`
 	DistinctCount *int64   `json:"distinct_count,omitempty"`
 	Min           *string  `json:"min,omitempty"`
 	Max           *string  `json:"max,omitempty"`

@@ -103,8 +103,15 @@ type TableFile struct {
 	Reference Reference `json:"reference"`
 	Kind      Kind      `json:"kind"`
 	Name      string    `json:"name"`
-	Version   int       `json:"version"`
-	Yours     bool      `json:"yours"`
+	Source
+	Version int  `json:"version"`
+	Yours   bool `json:"yours"`
+}
+
+// Source is how a file is shown to people. An upload has no location.
+type Source struct {
+	Label    string `json:"label"`
+	Location string `json:"location,omitempty"`
 }
 
 // Name returns the last part of the table's qualified name, which never needs quotes.

@@ -37,8 +37,8 @@ func (c *Client) Write(ctx context.Context, file Reference, content *Content) (W
 	if err != nil {
 		return Written{}, err
 	}
-	path += "/content?" + url.Values{"change_summary": {content.Summary}}.Encode()
-	return store[Written](ctx, c, http.MethodPut, path, uploadRequest{Reference: file}, content)
+	path += "/content?" + url.Values{"name": {content.Name}, "change_summary": {content.Summary}}.Encode()
+	return store[Written](ctx, c, http.MethodPut, path, uploadRequest{Reference: file, Name: content.Name}, content)
 }
 
 // store sends content through the API if it will take it, and otherwise straight to S3.

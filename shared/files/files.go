@@ -47,7 +47,7 @@ func ParseRef(reference string) (Ref, error) {
 // NotFound is the one answer for a file that never existed, was deleted or is somebody
 // else's, so that a caller cannot learn which files exist.
 func NotFound() error {
-	return refusal.New(refusal.NotFound, "file_not_found", "You have no file with that id.", "List your files to find its reference.")
+	return refusal.New(refusal.NotFound, "file_not_found", "You have no file with that id.", "Look for it in the list of your files.")
 }
 
 // Resolve returns a file that the caller has authority over.
@@ -77,6 +77,8 @@ type Description struct {
 	Reference  string      `json:"reference"`
 	Kind       record.Kind `json:"kind" enum:"resource,asset,object"`
 	Name       string      `json:"name"`
+	Label      string      `json:"label" doc:"What people call it: the name, and for a drop folder the folder's before it"`
+	Location   string      `json:"location,omitempty" doc:"The uri with the match"`
 	Owner      string      `json:"owner"`
 	Version    int         `json:"version" doc:"The current version; 0 for an empty drop folder"`
 	Bucket     string      `json:"bucket"`
@@ -90,7 +92,8 @@ type Description struct {
 
 func describe(file record.File, head record.Version) Description {
 	d := Description{
-		ID: file.ID, Reference: file.Reference(), Kind: file.Kind, Name: file.Name, Owner: file.Owner, Match: file.Match,
+		ID: file.ID, Reference: file.Reference(), Kind: file.Kind, Name: file.Name, Label: file.Label(), Location: file.Location(),
+		Owner: file.Owner, Match: file.Match,
 		Bucket: file.Bucket, Key: file.Key, CreatedAt: file.CreatedAt, ModifiedAt: file.CreatedAt,
 	}
 	if file.Kind == record.Object {
@@ -132,10 +135,32 @@ type Listing struct {
 	record.Page
 }
 
-// List returns the caller's files, or everybody's to an administrator. An empty kind or search matches all.
+// Order is how a listing of files is sorted, the latest first.
+type Order string
+
+// The orders. Files are by creation unless the caller asks.
+const (
+	ByCreation Order = "created"
+	ByChange   Order = "modified"
+)
+
+// Filter narrows and orders a listing. An empty field matches all.
+type Filter struct {
+	Kind record.Kind
+	// Search is as in postgres.FileFilter.
+	Search string
+	Order  Order
+}
+
+// List is Find by creation.
 func (f *Files) List(ctx context.Context, caller auth.Caller, kind record.Kind, search string, page record.Page) (Listing, error) {
+	return f.Find(ctx, caller, Filter{Kind: kind, Search: search}, page)
+}
+
+// Find returns the caller's files, or everybody's to an administrator.
+func (f *Files) Find(ctx context.Context, caller auth.Caller, wanted Filter, page record.Page) (Listing, error) {
 	listing := Listing{Files: []Description{}, Page: page.Bounded()}
-	filter := postgres.FileFilter{Kind: kind, Search: search}
+	filter := postgres.FileFilter{Kind: wanted.Kind, Search: wanted.Search, ByChange: wanted.Order == ByChange}
 	if !caller.Admin {
 		if filter.Owner = caller.Address; filter.Owner == "" {
 			return listing, nil
@@ -145,14 +170,28 @@ func (f *Files) List(ctx context.Context, caller auth.Caller, kind record.Kind, 
 	if err != nil {
 		return listing, err
 	}
-	ids := make([]string, len(files))
+	listing.Files, err = f.describeAll(ctx, files)
+	listing.Total = total
+	return listing, err
+}
+
+// Namesakes returns the caller's own uploads of that name, of which a new one may be meant as a version.
+func (f *Files) Namesakes(ctx context.Context, caller auth.Caller, name string) ([]Description, error) {
+	files, err := f.DB.UploadsNamed(ctx, caller.Address, name)
+	if err != nil {
+		return nil, err
+	}
+	return f.describeAll(ctx, files)
+}
+
+func (f *Files) describeAll(ctx context.Context, files []record.File) ([]Description, error) {
+	ids, described := make([]string, len(files)), make([]Description, len(files))
 	for i, file := range files {
 		ids[i] = file.ID
 	}
 	heads, err := f.DB.Heads(ctx, ids)
-	for _, file := range files {
-		listing.Files = append(listing.Files, describe(file, heads[file.ID]))
+	for i, file := range files {
+		described[i] = describe(file, heads[file.ID])
 	}
-	listing.Total = total
-	return listing, err
+	return described, err
 }

@@ -23,23 +23,62 @@ const maxKeyBytes = 1024
 
 // AddObject records a file that is already in S3. Adding the same location again returns the same file.
 func (f *Files) AddObject(ctx context.Context, caller auth.Caller, at Location) (record.File, error) {
-	file, err := parseLocation(at)
+	file, _, err := f.locate(ctx, caller, at)
 	if err != nil {
 		return file, err
+	}
+	return f.DB.AddFile(ctx, file)
+}
+
+// Finding is what S3 has at a location.
+type Finding struct {
+	Matches int
+	// Other is, when nothing matches, a key that is in the folder, or "" if the folder has none.
+	Other string
+}
+
+// Survey is a dry run of AddObject.
+func (f *Files) Survey(ctx context.Context, caller auth.Caller, at Location) (Finding, error) {
+	_, found, err := f.locate(ctx, caller, at)
+	return found, err
+}
+
+func (f *Files) locate(ctx context.Context, caller auth.Caller, at Location) (file record.File, found Finding, err error) {
+	if file, err = parseLocation(at); err != nil {
+		return file, found, err
 	}
 	file.ID, file.Owner, file.Persona = record.NewID(), caller.Address, caller.Persona
 	if err := f.requireGrant(file); err != nil {
-		return file, err
+		return file, found, err
 	}
-	found, err := f.listSource(ctx, file)
-	if objectstore.IsBucketMissing(err) || (err == nil && len(found) == 0 && !file.IsDropFolder()) {
-		return file, refusal.New(refusal.NotFound, "object_not_found", fmt.Sprintf("S3 has nothing at %q.", at.URI),
-			"Check the address. For a drop folder, end it with a slash and give match.")
+	matches, err := f.listSource(ctx, file)
+	if objectstore.IsBucketMissing(err) || (err == nil && len(matches) == 0 && !file.IsDropFolder()) {
+		return file, found, refusal.New(refusal.NotFound, "object_not_found", fmt.Sprintf("S3 has nothing at %q.", at.URI),
+			"Check the address. For a drop folder, end it with a slash and give `match`.")
 	}
-	if err != nil {
-		return file, refusal.At(refusal.StageListFiles, err)
+	if found.Matches = len(matches); err == nil && found.Matches == 0 {
+		found.Other, err = f.otherIn(ctx, file, at)
 	}
-	return f.DB.AddFile(ctx, file)
+	return file, found, refusal.At(refusal.StageListFiles, err)
+}
+
+// otherIn returns the first key in a drop folder, and refuses a folder that is really a key.
+func (f *Files) otherIn(ctx context.Context, folder record.File, at Location) (string, error) {
+	for o, err := range f.Store.List(ctx, folder.Bucket, folder.Key, objectstore.Deep) {
+		if err != nil || o.Key != folder.Key { // consoles mark a folder with an empty object
+			return o.Key, err
+		}
+	}
+	key := folder
+	if key.Key, key.Match = strings.TrimSuffix(folder.Key, "/"), ""; key.Key == "" || f.requireGrant(key) != nil {
+		return "", nil
+	}
+	found, err := f.listSource(ctx, key)
+	if len(found) > 0 {
+		err = refusal.New(refusal.BadRequest, "invalid_request", fmt.Sprintf("%q is a file, not a folder.", at.URI),
+			"Leave `match` empty to use that file, or give its folder as `uri`.")
+	}
+	return "", err
 }
 
 func parseLocation(at Location) (record.File, error) {
@@ -52,11 +91,11 @@ func parseLocation(at Location) (record.File, error) {
 	_, badGlob := path.Match(at.Match, "")
 	switch {
 	case !isS3 || bucket == "":
-		return file, refusal.Invalid("The uri %q must look like s3://bucket/key.", at.URI)
+		return file, refusal.Invalid("The `uri` %q must look like s3://bucket/key.", at.URI)
 	case at.Match == "" && (key == "" || strings.HasSuffix(key, "/")):
-		return file, refusal.Invalid("The uri %q is a folder. Give match, such as \"*.csv\", to follow its newest file.", at.URI)
+		return file, refusal.Invalid("%q is a folder. Give `match`, such as \"*.csv\", to follow its newest file.", at.URI)
 	case badGlob != nil:
-		return file, refusal.Invalid("The match %q is not a valid glob; it takes *, ? and [a-z].", at.Match)
+		return file, refusal.Invalid("The `match` %q is not a valid pattern; it takes *, ? and [a-z].", at.Match)
 	case len(key+at.Match) > maxKeyBytes || !printable(rest+at.Match):
 		return file, refusal.Invalid("The key must be at most %d bytes of UTF-8, without control characters.", maxKeyBytes)
 	case slices.ContainsFunc(strings.Split(key+at.Match, "/"), func(part string) bool { return part == "" || part == "." || part == ".." }):

@@ -29,7 +29,7 @@ func (f *Files) CheckBody(size int64) error {
 
 // UploadRequest asks to write a file straight to S3: a new one by name, or a version by reference.
 type UploadRequest struct {
-	Name          string      `json:"name,omitempty" doc:"The name of a new file" example:"vendors.csv"`
+	Name          string      `json:"name,omitempty" doc:"The name of a new file; with a reference, the name that the content had, whose extension the version keeps" example:"vendors.csv"`
 	Kind          record.Kind `json:"kind,omitempty" enum:"resource,asset" doc:"The kind of a new file; resource unless given"`
 	ContentType   string      `json:"content_type,omitempty" doc:"The media type of a new file whose name does not give its format"`
 	Reference     string      `json:"reference,omitempty" doc:"The file that gets a new version"`
@@ -55,6 +55,9 @@ func (f *Files) StartUpload(ctx context.Context, caller auth.Caller, req UploadR
 	upload := record.Upload{ID: record.NewID(), FileID: file.ID, Owner: caller.Address, Size: req.Size}
 	upload.Key = stagingPrefix + upload.ID
 	provenance := record.Provenance{Author: caller.Address, Summary: req.ChangeSummary, SHA256: req.SHA256}
+	if req.Reference != "" {
+		provenance.SentAs = req.Name
+	}
 	if err = f.announce(ctx, record.PendingVersion{FileID: file.ID, Key: upload.Key, Provenance: provenance, State: record.Staged}); err != nil {
 		return plan, err
 	}
@@ -98,11 +101,11 @@ func (f *Files) ResumeUpload(ctx context.Context, id string) (UploadPlan, error)
 
 func (f *Files) uploadTarget(ctx context.Context, caller auth.Caller, req UploadRequest) (record.File, error) {
 	switch {
-	case req.Size < 0 || (req.Name == "") == (req.Reference == ""):
+	case req.Size < 0 || req.Name+req.Reference == "":
 		return record.File{}, refusal.Invalid("Give the size, and either the name of a new file or the reference of an existing one.")
 	case req.Size > f.Config.Limits.UploadBytes:
 		return record.File{}, TooLarge(f.Config.Limits.UploadBytes)
-	case req.Name != "":
+	case req.Reference == "":
 		return f.Add(ctx, caller, cmp.Or(req.Kind, record.Resource), req.Name, req.ContentType)
 	}
 	ref, err := ParseRef(req.Reference)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -105,7 +106,7 @@ func (f *Files) Source(ctx context.Context, file record.File, v record.Version) 
 		return objectstore.Source{}, err
 	}
 	contentType, err := f.Store.Check(ctx, ObjectOf(v))
-	if specificType(contentType) == "" {
+	if specificType(contentType) == "" && inspect.VersionName(file.Name, ObjectOf(v).Name()) == file.Name {
 		contentType = file.ContentType
 	}
 	return objectstore.Source{Store: f.Store, Object: ObjectOf(v), MediaType: contentType}, refusal.At(refusal.StageReadFile, err)

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/tablemount/tablemount/shared/auth"
+	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
@@ -59,6 +60,11 @@ func (f *Files) announce(ctx context.Context, pending record.PendingVersion) err
 	if len(pending.Provenance.Summary) > maxSummaryBytes {
 		return refusal.Invalid("The change summary is longer than %d bytes.", maxSummaryBytes)
 	}
+	if sentAs := pending.Provenance.SentAs; sentAs != "" {
+		if err := checkName(sentAs); err != nil {
+			return err
+		}
+	}
 	pending.RequestID = logging.RequestID(ctx)
 	err := f.DB.AddPendingVersion(ctx, pending)
 	if errors.Is(err, postgres.ErrNotFound) {
@@ -67,9 +73,9 @@ func (f *Files) announce(ctx context.Context, pending record.PendingVersion) err
 	return err
 }
 
-// Expect reserves a version under the file's own name, for PutAt to write.
+// Expect reserves a version for PutAt to write.
 func (f *Files) Expect(ctx context.Context, file record.File, provenance record.Provenance) (record.Arrival, error) {
-	key, err := f.Announce(ctx, file, file.Name, provenance)
+	key, err := f.Announce(ctx, file, inspect.VersionName(file.Name, provenance.SentAs), provenance)
 	return record.Arrival{Kind: file.Kind, FileID: file.ID, Key: key}, err
 }
 

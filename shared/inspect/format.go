@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -43,6 +44,34 @@ func declaredFormat(src report.Source) report.Format {
 		return report.JSONLines
 	}
 	return ""
+}
+
+// VersionName returns the name of a file's version whose content was sent under another. It is the
+// file's own, with the other's extension if that tells of another format or compression.
+func VersionName(fileName, sentAs string) string {
+	stem, extension, codec := splitName(fileName)
+	_, sentExtension, sentCodec := splitName(sentAs)
+	format, known := formatsByExtension[strings.ToLower(sentExtension)]
+	switch {
+	case slices.Contains(otherExtensions, strings.ToLower(sentExtension)):
+		extension = sentExtension
+	case !known && sentCodec == "":
+		return fileName
+	case known && format != formatsByExtension[strings.ToLower(extension)] && !strings.EqualFold(sentExtension, ".txt"): // any text is saved as .txt
+		extension = sentExtension
+	}
+	if !strings.EqualFold(codec, sentCodec) {
+		codec = sentCodec
+	}
+	return stem + extension + codec
+}
+
+// otherExtensions are of files that cannot be read, and must still download as what they are.
+var otherExtensions = []string{".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".pdf"}
+
+func splitName(name string) (stem, extension, codec string) {
+	plain := text.TrimCompression(name)
+	return strings.TrimSuffix(plain, path.Ext(plain)), path.Ext(plain), name[len(plain):]
 }
 
 const (
@@ -110,7 +139,7 @@ func chooseFormat(ctx context.Context, src report.Source, overrides report.Overr
 			"If it is another format, give it that format's extension.")
 	case format == report.CSV && overrides.Delimiter == "" && jsonStart.MatchString(head):
 		return "", unsupportedFormat("The file holds JSON, but is named or typed as CSV.",
-			"Upload it under a name that ends in .jsonl, or set the delimiter option if it is a CSV after all.")
+			"Upload it under a name that ends in .jsonl, or set `delimiter` if it is a CSV after all.")
 	case format == "":
 		return "", unsupportedFormat(fmt.Sprintf("Neither the name %q nor the content type says that the file is CSV, JSON lines or Parquet.", src.Name()),
 			"Upload it under a name that ends in .csv, .tsv, .txt, .jsonl, .ndjson, .json or .parquet; text may add .gz or .zst.")

@@ -68,7 +68,7 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 		rep.Problems = append(slices.Clone(rep.Problems), refusal.Refusal{
 			Code:    "column_types_need_csv",
 			Cause:   "Column types can be declared only for a CSV; JSON lines and Parquet carry their own.",
-			WayOut:  "Register without column_types, and cast in the query.",
+			WayOut:  "Leave `column_types` empty, and cast in the query.",
 			Columns: slices.Sorted(maps.Keys(typing.Declared)),
 		})
 	}

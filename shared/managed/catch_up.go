@@ -129,7 +129,7 @@ func (s *session) take(ctx context.Context, author auth.Caller, file record.File
 func (s *session) loadOrSkip(ctx context.Context, author auth.Caller, from resolved, next step, reading record.Reading) (record.Change, error) {
 	mode, v := s.table.Subscription.Mode, from.version
 	change := record.Change{Key: next.key(from.file), Entry: record.ChangeEntry{
-		Mode: mode, Author: author.Address, File: from.file.Reference(), Version: v.Number, ObjectKey: v.Key,
+		Mode: mode, Author: author.Address, File: from.file.Reference(), Version: v.Number, ObjectKey: v.Key, Source: new(from.file.Source()),
 	}}
 	skipped := change
 	skipped.ID, skipped.Done = record.NewID(), true

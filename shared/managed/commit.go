@@ -73,8 +73,8 @@ func (s *session) outcome(ctx context.Context, change record.Change, failure err
 	if left := s.settle(ctx, s.table.ID); left != nil && !isNotFound(left) {
 		s.leave(ctx, left)
 		if change.Entry.Columns != nil && change.Key != postgres.CreationKey { // it reached the table, and only a creation is then undone
-			failure = &refusal.Partial{Err: failure, Note: "The change may have landed. Repeat it under the same Idempotency-Key, " +
-				"or without one, only if the table's history does not have it after the next sweep."}
+			failure = &refusal.Partial{Err: failure, Note: "The change may have landed. Sending it again with the same `Idempotency-Key` is safe; " +
+				"otherwise repeat it only if the table's history does not have it after the next sweep."}
 		}
 	}
 	done, err := s.db().ChangeByKey(ctx, s.table.ID, change.Key)

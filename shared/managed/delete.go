@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -37,38 +38,72 @@ func (c Condition) values() ([]string, error) {
 	return values, nil
 }
 
-func (s *session) requireColumns() error {
-	if len(s.table.Columns) > 0 {
+func requireColumns(table record.ManagedTable) error {
+	if len(table.Columns) > 0 {
 		return nil
 	}
-	return refusal.New(refusal.Conflict, "table_pending", fmt.Sprintf("%s has no columns yet.", s.table.Name), "Write a file to it first.")
+	return refusal.New(refusal.Conflict, "table_pending", fmt.Sprintf("%s has no columns yet.", table.Name), "Write a file to it first.")
 }
 
-func (s *session) prepareDelete(ctx context.Context, change *record.Change, conditions []Condition) (c commit, err error) {
-	if err := s.requireColumns(); err != nil {
-		return c, err
+// selection is the rows that a delete's conditions choose.
+type selection struct {
+	where      trino.Predicate
+	conditions []record.Condition
+	rows       int64
+}
+
+func (t *Tables) selectRows(ctx context.Context, caller auth.Caller, table record.ManagedTable, conditions []Condition) (chosen selection, err error) {
+	if err := requireColumns(table); err != nil {
+		return chosen, err
 	}
-	where := trino.Always
+	chosen.where = trino.Always
 	for _, condition := range conditions {
-		i := indexOf(s.table.Columns, condition.Column)
+		i := indexOf(table.Columns, condition.Column)
 		if i < 0 {
-			return c, unknownColumn(condition.Column, s.table.Columns)
+			return chosen, unknownColumn(condition.Column, table.Columns)
 		}
-		if err := s.requireSees(s.writer, "A condition would reveal which rows meet it", "Choose the rows by other columns, or have an administrator who is cleared delete them.",
-			s.table.Columns[i]); err != nil {
-			return c, err
+		column := table.Columns[i]
+		if err := t.requireSees(caller, "A condition would reveal which rows meet it", "Choose the rows by other columns, or have an administrator who is cleared delete them.",
+			column); err != nil {
+			return chosen, err
 		}
 		values, err := condition.values()
 		var test trino.Predicate
 		if err == nil {
-			test, err = trino.Compare(s.table.Columns[i].Name, s.table.Columns[i].Type, condition.Op, values)
+			test, err = trino.Compare(column.Name, column.Type, condition.Op, values)
 		}
 		if err != nil {
-			return c, refusal.Invalid("In the condition on %s, %v.", s.table.Columns[i].Name, err)
+			return chosen, refusal.Invalid("In the condition on %s, %v.", column.Name, err)
 		}
-		where = where.And(test)
+		chosen.where, chosen.conditions = chosen.where.And(test), append(chosen.conditions, record.Condition{Column: i, Op: condition.Op, Values: values})
 	}
-	// Counted first, so that the history is right even if the statement's own answer is lost.
-	change.Entry.Rows, err = s.engine.Count(ctx, trino.RowsOf(s.data()), where)
-	return commit{columns: s.table.Columns, statement: trino.DeleteWhere(s.data(), where)}, refusal.At(refusal.StageVerify, err)
+	chosen.rows, err = t.count(ctx, table, chosen.where)
+	return chosen, err
+}
+
+func (t *Tables) count(ctx context.Context, table record.ManagedTable, where trino.Predicate) (int64, error) {
+	rows, err := t.connection().RegistrarClient().Count(ctx, trino.RowsOf(t.iceberg(table.Name)), where)
+	return rows, refusal.At(refusal.StageVerify, err)
+}
+
+// prepareDelete counts first, so that the history is right even if the statement's own answer is lost.
+func (s *session) prepareDelete(ctx context.Context, change *record.Change, conditions []Condition) (commit, error) {
+	chosen, err := s.selectRows(ctx, s.writer, s.table, conditions)
+	change.Entry.Rows, change.Entry.Where = chosen.rows, chosen.conditions
+	return commit{columns: s.table.Columns, statement: trino.DeleteWhere(s.data(), chosen.where)}, err
+}
+
+// shown returns a delete's conditions under the columns' present names, without the values that are masked from the caller.
+func (t *Tables) shown(caller auth.Caller, columns []record.ManagedColumn, stored []record.Condition) (conditions []Condition) {
+	for _, c := range stored {
+		if c.Column >= len(columns) { // added since the table was read
+			continue
+		}
+		condition := Condition{Column: columns[c.Column].Name, Op: c.Op}
+		if len(c.Values) > 0 && t.sees(caller, columns[c.Column].Clearance) {
+			condition.Value, _ = json.Marshal(c.Values) // text always encodes
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions
 }

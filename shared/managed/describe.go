@@ -6,6 +6,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/config"
+	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
 )
@@ -23,6 +24,7 @@ type Table struct {
 	Columns            []Column            `json:"columns"`
 	MasksPending       bool                `json:"masks_pending,omitempty" doc:"The columns' masks are not known to be in force in query_table. The next sweep applies them"`
 	Subscription       *Subscription       `json:"subscription,omitempty"`
+	SubscribedTo       *record.Source      `json:"subscribed_to,omitempty" doc:"How the subscription's file is shown"`
 	SubscriptionStatus *SubscriptionStatus `json:"subscription_status,omitempty" doc:"Set while the subscription waits, and once it has ended by itself"`
 	WritePolicy        record.WritePolicy  `json:"write_policy" enum:"governed_only,open_append,open_full" doc:"What external engines may commit"`
 	Owner              string              `json:"owner"`
@@ -54,7 +56,9 @@ func (t *Tables) describe(caller auth.Caller, table record.ManagedTable) Table {
 		})
 	}
 	if sub := table.Subscription; sub != nil {
-		described.Subscription, described.SubscriptionStatus = describeSubscription(*sub)
+		if described.Subscription, described.SubscriptionStatus = describeSubscription(*sub); !sub.Ended {
+			described.SubscribedTo = sub.Source
+		}
 	}
 	return described
 }
@@ -67,6 +71,19 @@ func (t *Tables) Get(ctx context.Context, caller auth.Caller, id string) (Table,
 	}
 	table, err = t.withPresentStatus(ctx, table)
 	return t.describe(caller, table), err
+}
+
+// FedBy returns the tables that subscribe to one of the caller's files.
+func (t *Tables) FedBy(ctx context.Context, caller auth.Caller, ref files.Ref) (fed []Table, err error) {
+	file, err := t.files().Resolve(ctx, caller, ref)
+	if err != nil || t.config().Managed == nil {
+		return nil, err
+	}
+	tables, err := t.db().SubscribersOf(ctx, file.ID)
+	for _, table := range tables {
+		fed = append(fed, t.describe(caller, table))
+	}
+	return fed, err
 }
 
 // Listing is a page of managed tables, by name.

@@ -190,7 +190,7 @@ func allOf(count int, value func(int) trino.Mapping) []trino.Mapping {
 
 func narrowed(column record.ManagedColumn, declared report.Type) error {
 	return columnRefusal("type_narrowed", column.Name, 0, fmt.Sprintf("The column %s is %s, and is now declared %s; types only widen.", column.Name, column.Type, declared),
-		fmt.Sprintf("To load the values as they are, declare it %s in columns.", column.Type))
+		fmt.Sprintf("To load the values as they are, declare it %s in `columns`.", column.Type))
 }
 
 func columnRefusal(code refusal.Code, column string, count int64, cause, wayOut string) *refusal.Refusal {

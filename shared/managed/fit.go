@@ -34,13 +34,13 @@ func (f fitter) fit(ctx context.Context, e *evolution, staged, held trino.Rows) 
 		v := carried(e.existing, e.columns, i)
 		// Whether a masked column's values would fit says something about them, so they are not looked at.
 		if isMasked(e.columns[i].Clearance) && v.Type.IsNumeric() && !v.Type.Holds(v.FromType) {
-			return changesValues(v, "Correct the file, or declare the column VARCHAR in columns.")
+			return changesValues(v, "Correct the file, or declare the column VARCHAR in `columns`.")
 		}
 		if v.Type.IsNested() && slices.Contains(f.masked, v.Name) {
 			return columnsMasked([]string{v.Name}, "The file changes a column's fields, which is checked against its values",
 				"Leave the column out, or have somebody who is cleared for it write the file.")
 		}
-		if err := f.requireCarried(ctx, held, v, "Correct the file, or declare the column VARCHAR in columns."); err != nil {
+		if err := f.requireCarried(ctx, held, v, "Correct the file, or declare the column VARCHAR in `columns`."); err != nil {
 			return err
 		}
 	}
@@ -92,11 +92,11 @@ func (f fitter) fitColumn(ctx context.Context, e *evolution, i int, staged trino
 	case e.toText && trino.Convertible(column.Type, report.Varchar) && trino.Convertible(found, report.Varchar):
 		column.Type = report.Varchar
 	default:
-		return e.mismatch(i, misfits, "Correct the file, or write with widen to make the column VARCHAR.")
+		return e.mismatch(i, misfits, "Correct the file, or turn on `widen` to make the column VARCHAR.")
 	}
 	misfits, fits, err := f.survives(ctx, staged, e.incoming(i))
 	if err == nil && !fits {
-		return e.mismatch(i, misfits, "Correct the file, or declare the column VARCHAR in columns.")
+		return e.mismatch(i, misfits, "Correct the file, or declare the column VARCHAR in `columns`.")
 	}
 	return err
 }

@@ -14,19 +14,21 @@ import (
 
 // Entry is one change in a table's history.
 type Entry struct {
-	ID            string      `json:"id"`
-	At            time.Time   `json:"at"`
-	Mode          record.Mode `json:"mode" enum:"append,replace,upsert,delete,overwrite,rollback,rename"`
-	Author        string      `json:"author"`
-	File          string      `json:"file,omitempty" doc:"The reference of the file that was loaded"`
-	Version       int         `json:"version,omitempty"`
-	ObjectKey     string      `json:"object_key,omitempty" doc:"Where in S3 a subscription met the version"`
-	Skipped       *Skip       `json:"skipped,omitempty" doc:"Set when a subscription did not load the version. The notes say how to load it"`
-	EngineToken   string      `json:"engine_token,omitempty" doc:"The id of the token with which an external engine committed it"`
-	RowsChanged   int64       `json:"rows_changed" doc:"The rows loaded, deleted or brought back"`
-	SchemaChanges []string    `json:"schema_changes"`
-	Notes         []string    `json:"notes"`
-	SnapshotID    string      `json:"snapshot_id" doc:"The Iceberg snapshot that the change left the table on; empty for a skipped version"`
+	ID            string         `json:"id"`
+	At            time.Time      `json:"at"`
+	Mode          record.Mode    `json:"mode" enum:"append,replace,upsert,delete,overwrite,rollback,rename"`
+	Author        string         `json:"author"`
+	File          string         `json:"file,omitempty" doc:"The reference of the file that was loaded"`
+	Source        *record.Source `json:"source,omitempty" doc:"How that file is shown"`
+	Version       int            `json:"version,omitempty"`
+	Where         []Condition    `json:"where,omitempty" doc:"In the history, a delete's conditions. A column that is masked for the caller has no value"`
+	ObjectKey     string         `json:"object_key,omitempty" doc:"Where in S3 a subscription met the version"`
+	Skipped       *Skip          `json:"skipped,omitempty" doc:"Set when a subscription did not load the version. The notes say how to load it"`
+	EngineToken   string         `json:"engine_token,omitempty" doc:"The id of the token with which an external engine committed it"`
+	RowsChanged   int64          `json:"rows_changed" doc:"The rows loaded, deleted or brought back"`
+	SchemaChanges []string       `json:"schema_changes"`
+	Notes         []string       `json:"notes"`
+	SnapshotID    string         `json:"snapshot_id" doc:"The Iceberg snapshot that the change left the table on; empty for a skipped version"`
 }
 
 // Skip is why a subscription did not load a version.
@@ -38,7 +40,7 @@ type Skip struct {
 func entryOf(c record.Change) Entry {
 	e := c.Entry
 	return Entry{
-		ID: c.ID, At: c.CreatedAt, Mode: e.Mode, Author: e.Author, File: e.File, Version: e.Version, ObjectKey: e.ObjectKey, EngineToken: e.EngineToken,
+		ID: c.ID, At: c.CreatedAt, Mode: e.Mode, Author: e.Author, File: e.File, Source: e.Source, Version: e.Version, ObjectKey: e.ObjectKey, EngineToken: e.EngineToken,
 		RowsChanged: e.Rows, SchemaChanges: append([]string{}, e.SchemaChanges...), Notes: append([]string{}, e.Notes...), SnapshotID: strconv.FormatInt(e.Snapshot, 10),
 	}
 }
@@ -91,10 +93,23 @@ func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, pag
 		case !caller.Controls(entry.Author):
 			entry.Notes = []string{} // they quote values, which may be masked
 		}
+		if entry.Where = t.shown(caller, table.Columns, change.Entry.Where); entry.Source == nil {
+			entry.Source = t.sourceOf(ctx, entry.File)
+		}
 		history.Entries = append(history.Entries, entry)
 	}
 	history.Total = total
 	return history, err
+}
+
+// sourceOf looks up what an earlier release did not keep. It is nil for a file that is gone.
+func (t *Tables) sourceOf(ctx context.Context, reference string) *record.Source {
+	if ref, err := files.ParseRef(reference); err == nil {
+		if file, err := t.db().File(ctx, ref.ID); err == nil {
+			return new(file.Source())
+		}
+	}
+	return nil
 }
 
 func (t *Tables) mayRead(ctx context.Context, caller auth.Caller, reference string) (bool, error) {

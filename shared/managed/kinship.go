@@ -18,7 +18,7 @@ func (l *load) requireKinship() error {
 	if l.request.Accept || len(e.existing) == 0 || e.empty {
 		return nil
 	}
-	const wayOut = "Give the options that it needs, such as no_header, header_row or delimiter, or write it with accept to load it as it was read."
+	const wayOut = "Give the options that it needs, such as `no_header`, `header_row` or `delimiter`, or turn on `accept` to load it as it was read."
 	if short := e.unreachedMask(); short != "" {
 		return refusal.New(refusal.BadFile, "no_column_matches",
 			fmt.Sprintf("The file has no header and too few columns to reach %s, which is masked, so it may have been misread.", short), wayOut)

@@ -64,3 +64,14 @@ func columnsMasked(names []string, reason, wayOut string) error {
 		Cause: fmt.Sprintf("%s, and these columns are masked for you: %s.", reason, strings.Join(names, ", ")),
 	}
 }
+
+// Viewers returns the personas that would see a column of that clearance.
+func (t *Tables) Viewers(clearance config.Level) (personas []string) {
+	for _, persona := range t.config().Personas {
+		// An administrator of any persona reaches every connection.
+		if t.sees(auth.Caller{Persona: persona.Name}, clearance) {
+			personas = append(personas, persona.Name)
+		}
+	}
+	return personas
+}

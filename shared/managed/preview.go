@@ -27,6 +27,8 @@ type Preview struct {
 	RowCount int64           `json:"row_count"`
 	Columns  []PreviewColumn `json:"columns"`
 	Notes    []string        `json:"notes"`
+	// LastChange is read before the file, so that a change meanwhile is noticed.
+	LastChange string `json:"last_change,omitempty" doc:"The table's last change, to give a write as if_change"`
 }
 
 // PreviewColumn is one inferred column.
@@ -50,7 +52,13 @@ func (t *Tables) PreviewWrite(ctx context.Context, caller auth.Caller, id string
 	if err != nil {
 		return Preview{}, err
 	}
-	return t.preview(ctx, caller, table, req)
+	last, err := t.db().LastChangeID(ctx, table.ID)
+	if err != nil {
+		return Preview{}, err
+	}
+	preview, err := t.preview(ctx, caller, table, req)
+	preview.LastChange = last
+	return preview, err
 }
 
 func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.ManagedTable, req PreviewRequest) (Preview, error) {

@@ -21,7 +21,7 @@ func (t *Tables) TakeProfile(ctx context.Context, caller auth.Caller, id, profil
 	event := record.AuditEvent{Action: record.ActionManagedEdit, Actor: caller.Address, Detail: "profile"}
 	err := t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
 		table = s.table
-		if err := s.requireColumns(); err != nil {
+		if err := requireColumns(s.table); err != nil {
 			return err
 		}
 		if err := s.measure(ctx, &profile); err != nil {
@@ -51,7 +51,7 @@ func (s *session) measure(ctx context.Context, profile *record.Profile) (err err
 	statistics, err := s.engine.Statistics(ctx, rows, columns, !profile.Approximate)
 	for i, found := range statistics {
 		profile.Columns = append(profile.Columns, record.ColumnProfile{
-			Name: columns[i].Name, Type: columns[i].Type, DistinctCount: found.Distinct, Min: found.Min, Max: found.Max, Mean: found.Mean,
+			Name: columns[i].Name, Type: columns[i].Type, BlankCount: found.Blank, DistinctCount: found.Distinct, Min: found.Min, Max: found.Max, Mean: found.Mean,
 			NullRate: new(float64(profile.RowCount-found.Values) / float64(max(profile.RowCount, 1))),
 		})
 	}

@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // readingOf returns how a table has read a file so far: as its subscription does, or else as its last
@@ -46,10 +50,20 @@ func readingFor(kept record.Reading, req WriteRequest) (_ record.Reading, notes 
 		return admission.WithOptions(kept, req.Options), nil
 	}
 	if kept.Anew && kept.Options != (report.Overrides{}) {
-		options, _ := json.Marshal(kept.Options) // they came from JSON
-		notes = []string{fmt.Sprintf("The file is read as the table has read it before, with the options %s. Any that you give replace them.", options)}
+		notes = []string{fmt.Sprintf("The file is read as the table has read it before, with %s. Any options that you give replace them.", mention(kept.Options))}
 	}
 	return kept, notes
+}
+
+func mention(options report.Overrides) string {
+	var given map[string]json.RawMessage
+	spelled, _ := json.Marshal(options) // they came from JSON
+	_ = json.Unmarshal(spelled, &given)
+	var phrases []string
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		phrases = append(phrases, fmt.Sprintf("`%s` %s", name, refusal.Mention(given[name])))
+	}
+	return strings.Join(phrases, ", ")
 }
 
 // settled returns the reading that the next load of the file starts from.

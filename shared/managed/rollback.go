@@ -18,6 +18,7 @@ import (
 type RollbackRequest struct {
 	ID         string `json:"id,omitempty" doc:"An entry of the history"`
 	SnapshotID string `json:"snapshot_id,omitempty"`
+	IfChange   string `json:"if_change,omitempty" doc:"Refuse, with 409, unless this is still the table's last change"`
 }
 
 // Rollback brings back the rows as a change left them, as a new change that can itself be undone.
@@ -32,6 +33,9 @@ func (t *Tables) Rollback(ctx context.Context, caller auth.Caller, id string, re
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: idempotency.Fingerprint(req), Entry: record.ChangeEntry{Mode: record.Rollback, Author: caller.Address}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
 		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
+			if err := s.requireUnchanged(ctx, req.IfChange); err != nil {
+				return commit{}, err
+			}
 			return s.prepareRollback(ctx, change, target)
 		})
 		return err

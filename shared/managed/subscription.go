@@ -56,7 +56,7 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 		return err
 	}
 	next := record.Subscription{
-		FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber, Reading: &reading,
+		FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber, Reading: &reading, Source: new(file.Source()),
 		Credential: &record.Credential{Persona: caller.Persona, Admin: caller.Admin, APIKey: caller.KeyID != ""},
 	}
 	if again {

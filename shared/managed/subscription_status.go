@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -35,8 +36,12 @@ func describeSubscription(sub record.Subscription) (*Subscription, *Subscription
 	}
 	switch {
 	case sub.Ended:
+		file := "its file"
+		if sub.Source != nil {
+			file = fmt.Sprintf("%q", cmp.Or(sub.Source.Location, sub.Source.Label))
+		}
 		return nil, &SubscriptionStatus{State: "ended", Code: "file_deleted",
-			Reason: fmt.Sprintf("The subscription to %s ended after version %d, because that file was deleted.", described.Reference, sub.After)}
+			Reason: fmt.Sprintf("The subscription to %s ended after version %d, because that file was deleted.", file, sub.After)}
 	case sub.Waiting != nil:
 		described.Error = "The subscription waits, and will go on in order. " + sub.Waiting.Reason
 		return described, &SubscriptionStatus{State: "waiting", Code: sub.Waiting.Code, Reason: described.Error}
@@ -55,6 +60,7 @@ func (t *Tables) withPresentStatus(ctx context.Context, table record.ManagedTabl
 	if sub.Ended = gone; err != nil || gone {
 		return table, err
 	}
+	sub.Source = new(file.Source())
 	_, err = t.mayLoad(ctx, table, file)
 	if refused := refusal.In(err); refused != nil {
 		sub.Waiting, err = new(record.HoldFor(refused)), nil

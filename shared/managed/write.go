@@ -27,6 +27,7 @@ type WriteRequest struct {
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Choices for new columns, and wider types for existing ones"`
 	Options   report.Overrides `json:"options,omitzero" doc:"How to read a CSV. Left out, as the table has read that file so far"`
 	Where     []Condition      `json:"where,omitempty" doc:"For delete: the rows that meet every condition"`
+	IfChange  string           `json:"if_change,omitempty" doc:"Refuse, with 409, unless this is still the table's last change, as a preview gives it"`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
 	Accepted int `json:"-"`
 
@@ -66,6 +67,9 @@ func (t *Tables) Write(ctx context.Context, caller auth.Caller, id string, req W
 	change := record.Change{Key: callersKey(caller, key), Fingerprint: idempotency.Fingerprint(req), Entry: record.ChangeEntry{Mode: req.Mode, Author: caller.Address, File: req.Reference}}
 	err = t.audited(ctx, event, table, denied, func(ctx context.Context, s *session) error {
 		change, err = s.apply(ctx, caller, change, func(ctx context.Context, change *record.Change) (commit, error) {
+			if err := s.requireUnchanged(ctx, req.IfChange); err != nil {
+				return commit{}, err
+			}
 			if req.Mode == record.Delete {
 				return s.prepareDelete(ctx, change, req.Where)
 			}
@@ -123,6 +127,7 @@ func (s *session) prepareLoad(ctx context.Context, change *record.Change, from r
 		return commit{}, err
 	}
 	change.Entry.Version, change.Entry.Rows, change.Entry.Reading = from.version.Number, e.typed.RowCount, l.settled(candidate)
+	change.Entry.Source = new(from.file.Source())
 	undone, err := s.undoneNotes(ctx, from, req)
 	if err != nil {
 		return commit{}, err

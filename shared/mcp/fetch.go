@@ -74,7 +74,7 @@ func (t *tools) fetch(ctx context.Context, caller auth.Caller, in fetchInput) (a
 	}
 	tables, err := t.registry.TablesOver(ctx, caller, ref)
 	doc.file, doc.Tables, doc.Versions = fileOf(described), each(tables, tableOf), each(trail.Versions, versionEntryOf)
-	doc.said = say(fmt.Sprintf("%s is at version %d.", doc.Name, doc.Version), aboutText)
+	doc.said = say(fmt.Sprintf("%s is at version %d.", doc.Label, doc.Version), aboutText)
 	if len(tables) == 0 {
 		doc.said = say(doc.Message, "No table is over it; manage_table registers one.")
 	}

@@ -19,7 +19,7 @@ import (
 type fileInput struct {
 	Action        string  `json:"action" enum:"create,replace_content,revert,delete"`
 	Reference     string  `json:"reference,omitempty" doc:"The file, as search or fetch gives it; for every action but create"`
-	Name          string  `json:"name,omitempty" doc:"A new file's name; its extension gives the format, as in vendors.csv"`
+	Name          string  `json:"name,omitempty" doc:"A new file's name; its extension gives the format, as in vendors.csv. With replace_content, give one only for content in another format"`
 	Content       *string `json:"content,omitempty" doc:"The whole content, as text"`
 	ContentBase64 *string `json:"content_base64,omitempty" doc:"In place of content, for bytes that are not UTF-8 text"`
 	ContentType   string  `json:"content_type,omitempty" doc:"The media type, when the name does not give the format"`
@@ -111,6 +111,7 @@ func (t *tools) manageFile(ctx context.Context, caller auth.Caller, kind record.
 	if err != nil {
 		return nil, err
 	}
+	content.Provenance.SentAs = in.Name
 	out, err := writes.Write(ctx, ref, content)
 	return settle(out, err, writtenOf)
 }
@@ -147,7 +148,11 @@ func (in fileInput) content(store *files.Files) (files.Content, error) {
 }
 
 func createdOf(d files.Description) created {
-	return created{say(fmt.Sprintf("%s is %s. manage_table can register it.", d.Name, d.Reference)), fileOf(d)}
+	next := "manage_table can register it."
+	if d.Version == 0 {
+		next = fmt.Sprintf("Nothing in S3 matches %s yet: check the folder and the pattern, or wait for a file.", d.Location)
+	}
+	return created{say(fmt.Sprintf("%s is %s.", d.Label, d.Reference), next), fileOf(d)}
 }
 
 func writtenOf(w registry.Written) written {

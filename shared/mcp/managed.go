@@ -15,7 +15,7 @@ import (
 )
 
 type managedReadInput struct {
-	Action    string                 `json:"action" enum:"list,describe,preview,history,profiles"`
+	Action    string                 `json:"action" enum:"list,describe,preview,history,profiles,count"`
 	Table     string                 `json:"table,omitempty" doc:"The table's name or id; for list, a part of the name; for preview, the table to be written to, if it exists"`
 	Archived  bool                   `json:"archived,omitempty" doc:"For list: archived tables too"`
 	Reference string                 `json:"reference,omitempty" doc:"For preview: the file"`
@@ -23,6 +23,7 @@ type managedReadInput struct {
 	Accept    bool                   `json:"accept,omitempty" doc:"For preview: as in a write"`
 	Columns   []managed.ColumnChoice `json:"columns,omitempty" doc:"For preview: corrections to try"`
 	Options   report.Overrides       `json:"options,omitzero"`
+	managed.CountRequest
 	paging
 }
 
@@ -46,6 +47,7 @@ type managedAnswer struct {
 	Table    *managed.Table   `json:"managed_table,omitempty"`
 	Tables   []managed.Table  `json:"managed_tables,omitzero"`
 	Preview  *managed.Preview `json:"preview,omitempty"`
+	Count    *managed.Count   `json:"count,omitempty"`
 	Change   *managed.Entry   `json:"change,omitempty"`
 	History  []managed.Entry  `json:"history,omitzero"`
 	Profiles []record.Profile `json:"profiles,omitzero"`
@@ -70,6 +72,10 @@ func managedPreviewOf(p managed.Preview) managedAnswer {
 	return managedAnswer{said: say(fmt.Sprintf("The file has %d rows. Nothing was created.", p.RowCount)), Preview: &p}
 }
 
+func countOf(c managed.Count) managedAnswer {
+	return managedAnswer{said: say(fmt.Sprintf("%d of %d rows match. Nothing was changed.", c.Matching, c.Rows)), Count: &c}
+}
+
 func profileOf(p record.Profile) managedAnswer {
 	return managedAnswer{said: say(fmt.Sprintf("The table has %d rows.", p.RowCount)), Profiles: []record.Profile{p}}
 }
@@ -79,7 +85,8 @@ func (t *tools) addManagedRead(s *sdk.Server) {
 		name: "read_managed_table", title: "Look at managed tables", readOnly: true, run: t.readManaged, answers: []answer{managedAnswer{}, running{}},
 		description: `Look at managed tables: typed Iceberg tables that own their rows. Query one with trino_query, by its query_table; a masked column is NULL for you.
 - list, describe (table), history (table), profiles (table): what there is, its columns, who changed it, and its statistics.
-- preview (reference): the names, types and samples that a file would give. Check it before change_managed_table action=create.`,
+- preview (reference): the names, types and samples that a file would give. Check it before change_managed_table action=create.
+- count (table, where): the rows that a delete would remove. Give its last_change to the delete as if_change.`,
 	})
 }
 
@@ -98,6 +105,9 @@ func (t *tools) readManaged(ctx context.Context, caller auth.Caller, in managedR
 		}
 		out, err := t.runner.PreviewManaged(ctx, caller, req)
 		return settle(out, err, managedPreviewOf)
+	case "count":
+		out, err := t.runner.CountManaged(ctx, caller, in.Table, in.CountRequest)
+		return settle(out, err, countOf)
 	case "history":
 		history, err := tables.History(ctx, caller, in.Table, in.page())
 		return managedAnswer{said: say(fmt.Sprintf("Changes, newest first: %d.", history.Total), morePages(in.page(), history.Total)), History: history.Entries}, err
@@ -135,7 +145,7 @@ func (t *tools) changeManaged(ctx context.Context, caller auth.Caller, in manage
 		out, err := t.runner.WriteManaged(ctx, caller, in.Table, in.WriteRequest, in.IdempotencyKey)
 		return settle(out, err, managedChangeOf)
 	case "rollback":
-		out, err := t.runner.RollbackManaged(ctx, caller, in.Table, managed.RollbackRequest{ID: in.ChangeID}, in.IdempotencyKey)
+		out, err := t.runner.RollbackManaged(ctx, caller, in.Table, managed.RollbackRequest{ID: in.ChangeID, IfChange: in.IfChange}, in.IdempotencyKey)
 		return settle(out, err, managedChangeOf)
 	case "profile":
 		out, err := t.runner.ProfileManaged(ctx, caller, in.Table)

@@ -61,6 +61,7 @@ type file struct {
 	Reference  string      `json:"reference" doc:"Pass it as it is to fetch and to the manage tools"`
 	Kind       record.Kind `json:"kind"`
 	Name       string      `json:"name"`
+	Label      string      `json:"label" doc:"What to call it for a person"`
 	Owner      string      `json:"owner"`
 	Version    int         `json:"version"`
 	Size       int64       `json:"size"`
@@ -71,7 +72,7 @@ type file struct {
 
 func fileOf(d files.Description) file {
 	return file{
-		Reference: d.Reference, Kind: d.Kind, Name: d.Name, Owner: d.Owner, Version: d.Version, Size: d.Size, ModifiedAt: d.ModifiedAt,
+		Reference: d.Reference, Kind: d.Kind, Name: d.Name, Label: d.Label, Owner: d.Owner, Version: d.Version, Size: d.Size, ModifiedAt: d.ModifiedAt,
 		URI: d.URI, Match: d.Match,
 	}
 }

@@ -89,6 +89,8 @@ func (t *tools) wait(ctx context.Context, caller auth.Caller, in waitInput) (ans
 		return managedTableOf(*product.ManagedTable), err
 	case product.ManagedPreview != nil:
 		return managedPreviewOf(*product.ManagedPreview), err
+	case product.ManagedCount != nil:
+		return countOf(*product.ManagedCount), err
 	case product.ManagedChange != nil:
 		return managedChangeOf(*product.ManagedChange), err
 	case product.Profile != nil:

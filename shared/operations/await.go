@@ -38,6 +38,7 @@ type Product struct {
 
 	ManagedTable   *managed.Table
 	ManagedPreview *managed.Preview
+	ManagedCount   *managed.Count
 	ManagedChange  *managed.Entry
 	Profile        *record.Profile
 }

@@ -65,6 +65,20 @@ func (r *Runner) PreviewManagedWrite(ctx context.Context, caller auth.Caller, ta
 	return previewingWrite.start(ctx, r, caller, managedWritePreview{table, req}, r.acceptLoad(ctx, caller, req.Reference, req.Version, textBytes))
 }
 
+type managedCount struct {
+	Table   string               `json:"table"`
+	Request managed.CountRequest `json:"request"`
+}
+
+var counting = define("managed_count", func(ctx context.Context, r *Runner, c call, in managedCount) (managed.Count, error) {
+	return r.Managed.Count(ctx, c.Caller, in.Table, in.Request)
+}, func(p *Product, count *managed.Count) { p.ManagedCount = count })
+
+// CountManaged counts the rows that a delete would remove.
+func (r *Runner) CountManaged(ctx context.Context, caller auth.Caller, table string, req managed.CountRequest) (Outcome[managed.Count], error) {
+	return counting.start(ctx, r, caller, managedCount{table, req}, workload{})
+}
+
 // managedChange is a request to change a table's rows, with the key that makes it happen once.
 type managedChange[Request any] struct {
 	Table   string  `json:"table"`

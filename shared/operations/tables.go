@@ -41,6 +41,16 @@ func (r *Runner) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref,
 	return inspecting.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target))
 }
 
+var showing = define("show", func(ctx context.Context, r *Runner, c call, in onFile[registry.PreviewRequest]) (registry.Shown, error) {
+	in.Request.Accepted = c.Accepted
+	return r.Registry.Previews().Show(ctx, c.Caller, in.File, in.Request)
+}, nil)
+
+// Show is Inspect with the first rows.
+func (r *Runner) Show(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.PreviewRequest) (Outcome[registry.Shown], error) {
+	return showing.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target))
+}
+
 // onTable is a request about a registered table.
 type onTable[Request any] struct {
 	Table   string  `json:"table"`

@@ -1,132 +1,118 @@
 package portal
 
 import (
-	"cmp"
-	"net/http"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/managed"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
-const (
-	versionsPerPage = 10
-	// unaskedPreviewBytes is the largest text file that is inspected whenever its page is opened.
-	unaskedPreviewBytes = 16 << 20
-)
+const versionsPerPage = 10
+
+// fileInUse is a file with everything that depends on it.
+type fileInUse struct {
+	File   files.Description
+	Tables []registry.Table
+	// Feeds are the managed tables that load its versions.
+	Feeds []managed.Table
+}
+
+func (v *visit) fileInUse(ref files.Ref) (u fileInUse, err error) {
+	if u.File, err = v.registry.Files.Describe(v.ctx, v.caller, ref); err != nil {
+		return u, err
+	}
+	if u.Tables, err = v.registry.TablesOver(v.ctx, v.caller, ref); err != nil {
+		return u, err
+	}
+	u.Feeds, err = v.runner.Managed.FedBy(v.ctx, v.caller, ref)
+	return u, err
+}
+
+// NextVersion says what another version would do to each table.
+func (u fileInUse) NextVersion() (effects []string) {
+	for _, t := range u.Tables {
+		if t.Follow {
+			effects = append(effects, t.QueryTable+" follows the file, and moves onto it.")
+		} else {
+			effects = append(effects, fmt.Sprintf("%s stays pinned to version %d.", t.QueryTable, t.Version))
+		}
+	}
+	for _, t := range u.Feeds {
+		effects = append(effects, fmt.Sprintf("The managed table %s %ss its rows.", t.Name, t.Subscription.Mode))
+	}
+	return effects
+}
 
 type filePage struct {
-	File        files.Description
-	Versions    []files.VersionEntry
-	Pager       pager
-	Tables      []registry.Table
-	Connections []registry.TableConnection
-
-	Form    tableForm
-	Preview *registry.Preview
-	Grid    *grid
-	// Problem is why the last request failed, or else why the preview says that registering would.
-	Problem *refusal.Problem
-	Lines   []registry.SourceLine
+	fileInUse
+	Versions []files.VersionEntry
+	Pager    pager
+	Register registerCard
 }
 
 func (filePage) template() string { return "file" }
 
-// Refused reports whether the problem is in the file, rather than in the request or the platform.
-func (p filePage) Refused() bool { return statusOf(p.Problem) == http.StatusUnprocessableEntity }
-
-// MayBeCSV reports whether the form's fields for a CSV could apply.
-func (p filePage) MayBeCSV() bool {
-	return p.Preview == nil || p.Preview.Format == report.CSV || len(p.Form.columnTypes()) > 0
-}
-
-// TypeFields returns the columns that can be given a type.
-func (p filePage) TypeFields() []report.Column {
-	if p.Preview == nil || p.Preview.Format != report.CSV {
-		return p.Form.typeFields(nil)
-	}
-	return p.Form.typeFields(p.Preview.Columns)
-}
-
-func (v *visit) showFile() error {
-	return v.renderFile(v.file(), filePage{Form: tableForm{v.r.URL.Query()}})
-}
-
-// renderFile completes a page that has its form, and perhaps the preview or problem that the form led to.
-func (v *visit) renderFile(ref files.Ref, p filePage) (err error) {
-	status := statusOf(p.Problem)
-	if p.File, err = v.registry.Files.Describe(v.ctx, v.caller, ref); err != nil {
+func (v *visit) showFile() (err error) {
+	var p filePage
+	if p.fileInUse, err = v.fileInUse(v.file()); err != nil {
 		return err
 	}
-	trail, err := v.registry.Files.Versions(v.ctx, v.caller, ref, v.page(versionsPerPage))
+	trail, err := v.registry.Files.Versions(v.ctx, v.caller, v.file(), v.paging(versionsPerPage))
 	if err != nil {
 		return err
 	}
-	p.Versions, p.Pager = trail.Versions, v.pager(v.filePath(ref.Kind, ref.ID), trail.Page, trail.Total)
-	if p.Tables, err = v.registry.TablesOver(v.ctx, v.caller, ref); err != nil {
+	p.Versions, p.Pager = trail.Versions, v.pager(trail.Page, trail.Total)
+	if p.Register, err = v.registerCard(p.File, p.Tables); err != nil {
 		return err
 	}
-	p.Connections = v.registry.Grants().TableConnections(v.caller)
-	// An untouched form starts from the visitor's newest table, so that the preview reads the file as that does.
-	own := slices.IndexFunc(p.Tables, func(t registry.Table) bool { return t.RegisteredBy == v.caller.Address })
-	if own >= 0 && !p.Form.Has("connection") {
-		p.Form = formOf(p.Tables[own])
-	}
-
-	if p.Preview == nil && status < http.StatusInternalServerError && v.quickToInspect(p.File) {
-		out, err := v.inspect(ref, p.Form)
-		switch {
-		case err != nil:
-			p.Problem = cmp.Or(p.Problem, v.explain(err))
-		case out.Pending == nil:
-			p.Preview = &out.Value
-		case p.Problem == nil:
-			return v.await(previewTask, out.Pending, ref, p.Form)
-		}
-	}
-	v.illustrate(ref, &p)
-	return v.render(status, p)
+	return v.page(p)
 }
 
-func (v *visit) quickToInspect(file files.Description) bool {
-	if strings.HasSuffix(strings.ToLower(file.Key), ".parquet") {
-		return true // only its footer is read
+func (v *visit) deleteFile(form) error {
+	u, err := v.fileInUse(v.file())
+	if err == nil {
+		err = v.confirm(u.deleting())
 	}
-	return file.Version > 0 && file.Size <= min(unaskedPreviewBytes, v.registry.Config.Work.InlineBytes)
+	if refusal.In(err) != nil || err == nil { // the rule refuses again and audits that, or finishes a deletion that was begun
+		err = v.registry.Contents().DeleteFile(v.ctx, v.caller, v.file())
+	}
+	if err != nil {
+		return err
+	}
+	return v.announce(v.path("files"), u.deleted())
 }
 
-// illustrate adds the file's first rows and its offending lines. The page is of use without either.
-func (v *visit) illustrate(ref files.Ref, p *filePage) {
-	version, encoding := files.Current, p.Form.Get("encoding")
-	if preview := p.Preview; preview != nil {
-		if refused := preview.Refusal(); refused != nil && p.Problem == nil {
-			p.Problem = refusal.ProblemOf(refused)
-		}
-		rows, err := v.registry.Previews().FirstRows(v.ctx, v.caller, ref, *preview, encoding)
-		v.leftOut("first rows", err)
-		if version = preview.Version; preview.Dialect != nil {
-			encoding = preview.Dialect.Encoding
-		}
-		if len(preview.Columns) > 0 {
-			p.Grid = previewGrid(preview.Columns, rows)
-		}
+func (u fileInUse) deleting() question {
+	q := question{Heading: fmt.Sprintf("Delete %s?", u.File.Label), Button: "Delete"}
+	if u.File.Kind == record.Object {
+		q = question{Heading: fmt.Sprintf("Remove %s?", u.File.Label), Button: "Remove"}
+		q.add("%s stays in S3.", u.File.Location)
+	} else {
+		q.add("Every version is deleted for good, up to the current version %d.", u.File.Version)
 	}
-	if p.Problem != nil && p.Problem.Line > 0 {
-		numbers := p.Problem.Lines
-		if len(numbers) == 0 {
-			numbers = []int64{p.Problem.Line}
-		}
-		var err error
-		p.Lines, err = v.registry.Previews().OffendingLines(v.ctx, v.caller, ref, version, encoding, numbers)
-		v.leftOut("offending lines", err)
+	for _, t := range u.Tables {
+		q.add("The table %s on %s, registered by %s, is dropped.", t.QueryTable, t.Connection, t.RegisteredBy)
 	}
+	for _, t := range u.Feeds {
+		q.add("The managed table %s, of %s, stops getting its versions. It keeps its rows.", t.Name, t.Owner)
+	}
+	return q
 }
 
-func (v *visit) leftOut(what string, err error) {
-	if err != nil && refusal.In(err) == nil {
-		v.log.WarnContext(v.ctx, "left out of a page", "what", what, "error", err)
+func (u fileInUse) deleted() record.Notice {
+	notice := record.Notice{Headline: strings.TrimSpace("Deleted "+u.File.Label) + "."}
+	if u.File.Kind == record.Object {
+		notice.Headline = fmt.Sprintf("Removed %s. Nothing was deleted from S3.", u.File.Label)
 	}
+	for _, t := range u.Tables {
+		notice.Details = append(notice.Details, fmt.Sprintf("Dropped %s.", t.QueryTable))
+	}
+	for _, t := range u.Feeds {
+		notice.Details = append(notice.Details, fmt.Sprintf("Ended the subscription of %s.", t.Name))
+	}
+	return notice
 }

@@ -1,57 +1,74 @@
 package portal
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/record"
-	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 type filesPage struct {
 	Files  []files.Description
 	Pager  pager
-	Search string
-	Kind   record.Kind
+	Filter files.Filter
 	// Everybody is set for an administrator, whose list is not only their own files.
 	Everybody bool
 
-	// Prefixes are where the visitor may use files in place. Location is their last try, and Problem its answer.
+	Add form
+	// Prefixes are where the visitor may use files in place.
 	Prefixes []string
-	Location files.Location
-	Problem  *refusal.Problem
 }
 
 func (filesPage) template() string { return "files" }
 
-func (v *visit) listFiles() error { return v.renderFiles(filesPage{}) }
+// Listed reports whether there are files, or there may be without the filter.
+func (p filesPage) Listed() bool {
+	return p.Pager.Total > 0 || p.Filter.Search != "" || p.Filter.Kind != ""
+}
 
-func (v *visit) renderFiles(p filesPage) error {
-	p.Search, p.Kind, p.Everybody = strings.TrimSpace(v.query("q")), record.Kind(v.query("kind")), v.caller.Admin
-	listing, err := v.registry.Files.List(v.ctx, v.caller, p.Kind, p.Search, v.page(listedPerPage))
+// Location is the field for a place in S3, which suggests the visitor's own.
+func (p filesPage) Location() field {
+	location := p.Add.Field("uri")
+	location.Hint, location.Suggestions = p.Prefixes[0], p.Prefixes
+	return location
+}
+
+func (v *visit) listFiles() error {
+	filter := files.Filter{Kind: record.Kind(v.query("kind")), Search: strings.TrimSpace(v.query("q")), Order: files.ByChange}
+	listing, err := v.registry.Files.Find(v.ctx, v.caller, filter, v.paging(listedPerPage))
 	if err != nil {
 		return err
 	}
 	persona, _ := v.registry.Config.Persona(v.caller.Persona)
-	p.Files, p.Pager, p.Prefixes = listing.Files, v.pager(v.path("files"), listing.Page, listing.Total), persona.Prefixes
-	return v.render(statusOf(p.Problem), p)
+	return v.page(filesPage{
+		Files: listing.Files, Pager: v.pager(listing.Page, listing.Total), Filter: filter, Everybody: v.caller.Admin,
+		Add: v.form("add", nil), Prefixes: persona.Prefixes,
+	})
 }
 
-func (v *visit) addObject() error {
-	at := files.Location{URI: strings.TrimSpace(v.r.PostForm.Get("uri")), Match: strings.TrimSpace(v.r.PostForm.Get("match"))}
-	file, err := v.registry.Contents().AddObject(v.ctx, v.caller, at)
-	if err != nil {
-		return v.renderFiles(filesPage{Location: at, Problem: v.explain(err)})
+func (v *visit) addObject(f form) error {
+	at := files.Location{URI: strings.TrimSpace(f.Get("uri")), Match: strings.TrimSpace(f.Get("match"))}
+	found, err := v.registry.Files.Survey(v.ctx, v.caller, at)
+	if err == nil && found.Matches == 0 {
+		q := question{Heading: "Add a drop folder that has no file yet?", Button: "Add it, and wait for a file", Harmless: true}
+		if found.Other == "" {
+			q.add("S3 has nothing at all under %s. Check its spelling.", at.URI)
+		} else {
+			q.add("Nothing under %s matches %s. It has other keys, such as %s.", at.URI, at.Match, found.Other)
+		}
+		err = v.confirm(q)
 	}
-	return v.done(v.filePath(file.Kind, file.ID), "Added "+file.Name+". It stays where it is in S3.")
-}
-
-func (v *visit) deleteFile() error {
-	if err := v.registry.Contents().DeleteFile(v.ctx, v.caller, v.file()); err != nil {
+	if err != nil {
 		return err
 	}
-	if v.file().Kind == record.Object {
-		return v.done(v.path("files"), "Removed the file and its tables. Nothing was deleted from S3.")
+	file, err := v.registry.Contents().AddObject(v.ctx, v.caller, at)
+	if err != nil {
+		return err
 	}
-	return v.done(v.path("files"), "Deleted the file and its tables.")
+	notice := record.Notice{Headline: fmt.Sprintf("%s is among your files, on version %d. It stays where it is in S3.", file.Label, file.Version)}
+	if file.Version == 0 {
+		notice = record.Notice{Headline: fmt.Sprintf("%s is among your files, but nothing in S3 matches it yet.", file.Label), Warning: true}
+	}
+	return v.announce(v.filePath(file.Kind, file.ID), notice)
 }

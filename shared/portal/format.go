@@ -3,6 +3,8 @@ package portal
 import (
 	"fmt"
 	"html/template"
+	"math"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -18,17 +20,16 @@ import (
 var formatters = template.FuncMap{
 	"size": size, "count": count[int], "count64": count[int64], "visible": visible, "fileKind": fileKind,
 	"qualifier": qualifier, "tableName": tableName, "delimiter": delimiter,
-	"percent":       func(rate *float64) string { return fmt.Sprintf("%.3g%%", *rate*100) },
-	"number":        func(n *float64) string { return strconv.FormatFloat(*n, 'f', 2, 64) },
-	"levels":        func() []config.Level { return config.Levels },
-	"policies":      func() []record.WritePolicy { return record.WritePolicies },
-	"policy":        func(p record.WritePolicy) string { return policyNames[p] },
-	"registerAgain": func(t registry.Table) string { return "?" + formOf(t).Encode() },
-	"kind":          func(k record.Kind) string { return kindNames[k] },
-	"state":         func(s registry.State) string { return stateNames[s] },
-	"format":        func(f report.Format) string { return formatNames[f] },
-	"iso":           func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"utc":           func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+	"percent": percent, "number": number, "words": words, "shownAs": shownAs, "deed": deed, "conditions": spellConditions, "baseName": path.Base,
+	"bar":      func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
+	"levels":   func() []choice { return levels },
+	"policies": func() []choice { return policies.Choices },
+	"policy":   func(p record.WritePolicy) string { return policies.spell(string(p)) },
+	"kind":     func(k record.Kind) string { return kindNames[k] },
+	"state":    func(s registry.State) string { return stateNames[s] },
+	"format":   func(f report.Format) string { return formatNames[f] },
+	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"utc":      utc,
 }
 
 var (
@@ -39,6 +40,54 @@ var (
 	}
 	delimiterNames = map[string]string{",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 )
+
+var levels = func() (choices []choice) {
+	for _, level := range config.Levels {
+		choices = append(choices, choice{Value: string(level), Label: string(level)})
+	}
+	return choices
+}()
+
+func utc(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+// percent never rounds a few to none, or nearly all to all.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0.999 && share < 1:
+		return ">99.9%"
+	}
+	return fmt.Sprintf("%.3g%%", 100*share)
+}
+
+// number keeps three digits of one that two decimals would round away.
+func number(n float64) string {
+	if size := math.Abs(n); (size > 0 && size < 1) || size >= 1e15 {
+		return strconv.FormatFloat(n, 'g', 3, 64)
+	}
+	return strconv.FormatFloat(n, 'f', 2, 64)
+}
+
+func sourceOf(file files.Description) record.Source {
+	return record.Source{Label: file.Label, Location: file.Location}
+}
+
+// shownAs returns a file's label, and where it is unless it was uploaded.
+func shownAs(file record.Source) string {
+	if file.Location == "" {
+		return file.Label
+	}
+	return file.Label + " at " + file.Location
+}
+
+// standing says how a table stands to its file, after the table as the subject.
+func standing(t registry.Table, file string) string {
+	if t.Follow {
+		return fmt.Sprintf("follows %s, and reads version %d", file, t.Version)
+	}
+	return fmt.Sprintf("is pinned to version %d of %s", t.Version, file)
+}
 
 func fileKind(file files.Description) string {
 	if file.Match != "" {

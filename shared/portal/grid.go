@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -78,17 +78,10 @@ func resultGrid(result trino.Result) *grid {
 // withoutHTMLEscapes undoes what encoding/json does to the text inside a nested value.
 var withoutHTMLEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-func previewGrid(columns []report.Column, rows [][]string) *grid {
-	g := &grid{}
-	for _, c := range columns {
-		g.Columns = append(g.Columns, trino.ResultColumn{Name: c.Name, Type: string(c.Type)})
+func previewGrid(shown registry.Shown) *grid {
+	result := trino.Result{Rows: shown.Rows}
+	for _, c := range shown.Columns {
+		result.Columns = append(result.Columns, trino.ResultColumn{Name: c.Name, Type: string(c.Type)})
 	}
-	for _, texts := range rows {
-		row := make([]cell, len(texts))
-		for i, text := range texts {
-			row[i].Text = text
-		}
-		g.add(row)
-	}
-	return g
+	return resultGrid(result)
 }

@@ -1,6 +1,8 @@
 package portal
 
 import (
+	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
@@ -13,9 +15,10 @@ import (
 
 const (
 	sessionCookie = "tablemount_session"
-	// signInCookie ties the sign-in form to a browser that has no session yet.
-	signInCookie = "tablemount_sign_in"
-	issuerCookie = "tablemount_oidc"
+	// browserCookie ties forms and their replies to a browser, through any number of sessions.
+	browserCookie = "tablemount_sign_in"
+	browserLife   = 365 * 24 * time.Hour
+	issuerCookie  = "tablemount_oidc"
 
 	csrfField  = "csrf"
 	csrfHeader = "X-CSRF-Token"
@@ -41,37 +44,72 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	})
 }
 
-// csrfToken is derived from a cookie, which another site can neither read nor recover from it.
-func csrfToken(cookie string) string {
-	if cookie == "" {
-		return ""
+// browserSecret returns the browser's cookie, and gives it one if it has none.
+func (v *visit) browserSecret() string {
+	if v.browser == "" {
+		v.browser = v.cookie(browserCookie)
 	}
+	if v.browser == "" {
+		v.browser = rand.Text()
+		v.setCookie(browserCookie, v.browser, browserLife)
+	}
+	return v.browser
+}
+
+// csrfToken has one half for the browser and one for the session. Each is derived from
+// a cookie, which another site can neither read nor recover from it.
+func (v *visit) csrfToken() string { return tokenHalf(v.browserSecret()) + tokenHalf(v.session.Token) }
+
+func tokenHalf(cookie string) string {
 	sum := sha256.Sum256([]byte("csrf " + cookie))
-	return hex.EncodeToString(sum[:])
+	return hex.EncodeToString(sum[:16])
 }
 
 func sameSecret(a, b string) bool {
 	return a != "" && subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1
 }
 
-// checkCSRF refuses a change that did not come from one of the visitor's own pages. It also parses the form.
-func (v *visit) checkCSRF() error {
-	if v.r.Method == http.MethodGet || v.r.Method == http.MethodHead {
-		return nil
+// resumeSession finds who the visitor is. It reads a form first, so that one sent without a session can be kept.
+func (v *visit) resumeSession() (err error) {
+	sent, badForm := v.readForm()
+	if v.session, err = v.sessions.Resume(v.ctx, v.cookie(sessionCookie)); err != nil {
+		return err
 	}
-	sent := v.r.Header.Get(csrfHeader)
-	if sent == "" {
-		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
-		if v.r.ParseForm() != nil {
-			return refusal.Invalid("The form is larger than 1 MiB, or did not arrive whole. Go back, and send it again.")
+	v.caller = v.session.Caller
+	if v.r.Method != http.MethodGet && v.r.Method != http.MethodHead {
+		if err := cmp.Or(badForm, v.requireOwnPage(sent)); err != nil {
+			return err
 		}
-		sent = v.r.PostForm.Get(csrfField)
+		v.outdated = !sameSecret(sent, v.csrfToken())
 	}
-	if http.NewCrossOriginProtection().Check(v.r) != nil || !sameSecret(sent, v.csrf) {
+	v.replies, err = v.sessions.Replies(v.caller, v.browserSecret())
+	return err
+}
+
+// readForm returns the request's CSRF token. The script's body is a file, and stays unread.
+func (v *visit) readForm() (token string, err error) {
+	if v.fromScript() {
+		return v.r.Header.Get(csrfHeader), nil
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	if v.r.ParseForm() != nil {
+		err = refusal.Invalid("The form is larger than 1 MiB, or did not arrive whole. Go back, and send it again.")
+	}
+	return v.r.PostForm.Get(csrfField), err
+}
+
+// requireOwnPage refuses a request that came from no page of this browser's, in whichever session.
+func (v *visit) requireOwnPage(token string) error {
+	if http.NewCrossOriginProtection().Check(v.r) != nil || !sameSecret(token[:len(token)/2], tokenHalf(v.browserSecret())) {
 		return refusal.New(refusal.Forbidden, "csrf", "That form is out of date, or came from another site, so nothing was changed.",
 			"Reload the page and try again.")
 	}
 	return nil
+}
+
+func signedInAgain() error {
+	return refusal.New(refusal.Forbidden, "csrf", "This browser has signed in again since the page was opened, so nothing was changed.",
+		"Check who is signed in, and send it again. For an upload, reload the page first.")
 }
 
 // protect sets the headers under which a page can load only the portal's own files.

@@ -1,43 +1,73 @@
 package portal
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/tablemount/tablemount/shared/managed"
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-var policyNames = map[record.WritePolicy]string{record.GovernedOnly: "Read only", record.OpenAppend: "Read and append", record.OpenFull: "Read and change"}
+var policies = control{Choices: []choice{
+	{Value: string(record.GovernedOnly), Label: "Read only"}, {Value: string(record.OpenAppend), Label: "Read and append"},
+	{Value: string(record.OpenFull), Label: "Read and change"},
+}}
 
-// tokenLife is a choice of how long a token lasts. No hours means the usual.
-type tokenLife struct {
-	Hours int
-	Label string
+// tokenLives are in hours.
+var tokenLives = []choice{{Value: "1", Label: "An hour"}, {Value: "24", Label: "A day"}, {Value: "168", Label: "A week"}, {Value: "720", Label: "30 days"}}
+
+// lifeOf is 0, which means the usual life, for anything but a number of hours.
+func lifeOf(hours string) time.Duration {
+	n, _ := strconv.ParseInt(hours, 10, 16)
+	return time.Duration(n) * time.Hour
 }
 
-// addEngines fills in the page's part about external engines, where they are served.
-func (v *visit) addEngines(p *managedPage) error {
-	if p.HasEngines = v.runner.Managed.RequireEngines() == nil; !p.HasEngines {
-		return nil
+// enginesCard is the form that issues a token, with the live ones.
+type enginesCard struct {
+	form
+	Life   field
+	Tokens []record.EngineToken
+	// Issued is the token that was just made. No later showing of the page has it.
+	Issued *managed.IssuedToken
+}
+
+func (v *visit) enginesCard(table managed.Table) (*enginesCard, error) {
+	if served := v.runner.Managed.RequireEngines() == nil; !served {
+		return nil, nil
 	}
 	longest := v.registry.Config.Managed.Engines.LongestToken()
-	p.TokenLives = slices.DeleteFunc([]tokenLife{{1, "An hour"}, {24, "A day"}, {7 * 24, "A week"}, {30 * 24, "30 days"}},
-		func(life tokenLife) bool { return time.Duration(life.Hours)*time.Hour > longest })
-	if len(p.TokenLives) == 0 {
-		p.TokenLives = []tokenLife{{Label: longest.String()}}
+	lives := slices.DeleteFunc(slices.Clone(tokenLives), func(life choice) bool { return lifeOf(life.Value) > longest })
+	if len(lives) == 0 {
+		lives = []choice{{Label: longest.String()}}
 	}
-	listing, err := v.runner.Managed.Tokens(v.ctx, v.caller, p.Table.ID, record.Page{})
-	p.Tokens = listing.Tokens
-	return err
+	f := v.form("engines", nil)
+	listing, err := v.runner.Managed.Tokens(v.ctx, v.caller, table.ID, record.Page{})
+	c := &enginesCard{form: f, Life: f.Select("hours", "The token lasts", lives), Tokens: listing.Tokens, Issued: resultOf[managed.IssuedToken](f)}
+	if err == nil && c.Issued != nil {
+		_, err = v.takeReply()
+	}
+	return c, err
 }
 
-// connectEngine shows a new token on the answer itself, since a notice for the next page would be stored.
-func (v *visit) connectEngine(id, hours string) error {
-	life, _ := strconv.ParseInt(hours, 10, 16) // anything else is the usual life, or too long
-	issued, err := v.runner.Managed.IssueToken(v.ctx, v.caller, []string{id}, time.Duration(life)*time.Hour)
+func (v *visit) issueToken(f form) error {
+	issued, err := v.runner.Managed.IssueToken(v.ctx, v.caller, []string{v.r.PathValue("id")}, lifeOf(f.Get("hours")))
 	if err != nil {
 		return err
 	}
-	return v.renderManaged(id, managedPage{Issued: &issued})
+	return show(v, f, issued)
+}
+
+func (v *visit) revokeToken(f form) error {
+	id := f.Get("token")
+	q := question{Heading: fmt.Sprintf("Revoke the token %s?", id), Button: "Revoke"}
+	q.add("Every engine that uses it is refused from its next request on, for every table that it is for.")
+	if err := v.confirm(q); err != nil {
+		return err
+	}
+	if err := v.runner.Managed.RevokeToken(v.ctx, v.caller, id); err != nil {
+		return err
+	}
+	return v.done(v.here(), fmt.Sprintf("Revoked the token %s.", id))
 }

@@ -1,122 +1,78 @@
 package portal
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/managed"
-	"github.com/tablemount/tablemount/shared/record"
-	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/operations"
 )
 
 // reviewPage shows what was inferred from a file, to be corrected before the table is made.
 type reviewPage struct {
-	File    files.Description
-	Form    url.Values
-	Preview *managed.Preview
-	Problem *refusal.Problem
+	form
+	File       files.Description
+	Preview    *managed.Preview
+	Clearances []choice
 }
 
 func (reviewPage) template() string { return "managed_new" }
 
-// Name is the name that the visitor gave, or one from the file's.
-func (p reviewPage) Name() string {
-	if p.Form.Has("name") {
-		return p.Form.Get("name")
-	}
-	return strings.TrimSuffix(p.File.Name, path.Ext(p.File.Name))
-}
-
-// Dialect is what the form says about how the file is read.
-func (p reviewPage) Dialect() tableForm { return tableForm{p.Form} }
-
-// Ticked reports whether a column's box was ticked in a group.
-func (p reviewPage) Ticked(group, column string) bool { return slices.Contains(p.Form[group], column) }
-
-func (v *visit) reviewManaged() error { return v.review(v.r.URL.Query(), nil) }
-
-// review infers afresh, so that the form can show both the inference and the visitor's corrections.
-func (v *visit) review(form url.Values, problem *refusal.Problem) error {
-	file, err := fileIn(form)
-	if err != nil {
-		return v.renderReview(reviewPage{Form: form, Problem: v.explain(err)})
-	}
-	out, err := v.runner.PreviewManaged(v.ctx, v.caller, file)
-	switch {
-	case err != nil:
-		return v.renderReview(reviewPage{Form: form, Problem: v.explain(err)})
-	case out.Pending != nil && problem != nil: // it would be lost on the way through the waiting page
-		return v.renderReview(reviewPage{Form: form, Problem: problem})
-	case out.Pending != nil:
-		return v.await(reviewTask, out.Pending, files.Ref{}, tableForm{form})
-	}
-	return v.renderReview(reviewPage{Form: form, Preview: &out.Value, Problem: problem})
-}
-
-func (v *visit) renderReview(p reviewPage) error {
-	ref, err := files.ParseRef(p.Form.Get("reference"))
+func (v *visit) showReview() error {
+	ref, err := files.ParseRef(v.query("reference"))
 	if err == nil {
-		p.File, err = v.registry.Files.Describe(v.ctx, v.caller, ref)
+		err = v.runner.Managed.RequireMember(v.caller)
 	}
 	if err != nil {
 		return err
 	}
-	return v.render(statusOf(p.Problem), p)
+	p := reviewPage{Clearances: v.clearances()}
+	if p.File, err = v.registry.Files.Describe(v.ctx, v.caller, ref); err != nil {
+		return err
+	}
+	name, _, _ := strings.Cut(p.File.Label, "/")
+	p.form = v.form("create", url.Values{"reference": {p.File.Reference}, "name": {strings.TrimSuffix(name, path.Ext(name))}, "classification": {"internal"}})
+	if p.Preview, err = shownUnasked(v, p.form, "review", (*visit).review); errors.Is(err, errAwaited) {
+		return err
+	}
+	p.Problem = cmp.Or(p.Problem, v.explain(err))
+	return v.page(p)
 }
 
-func (v *visit) createManaged() error {
-	form := v.r.PostForm
-	form.Del("csrf") // the form may go into an address
-	file, err := fileIn(form)
-	if err != nil || form.Get("do") == "review" {
-		return v.review(form, nil)
+// review infers without the visitor's corrections, so that the form can show both.
+func (v *visit) review(f form) (out operations.Outcome[managed.Preview], err error) {
+	file, err := f.fileToRead()
+	if err != nil {
+		return out, err
+	}
+	return v.runner.PreviewManaged(v.ctx, v.caller, file)
+}
+
+func (v *visit) createManaged(f form) (out operations.Outcome[managed.Table], err error) {
+	file, err := f.fileToRead()
+	if err != nil {
+		return out, err
 	}
 	req := managed.CreateRequest{
-		Name: form.Get("name"), Classification: config.Level(form.Get("classification")), Description: form.Get("description"),
-		PrimaryKey: form["key"], Reference: file.Reference, Version: file.Version, Options: file.Options,
+		Name: f.Get("name"), Classification: config.Level(f.Get("classification")), Description: f.Get("description"),
+		PrimaryKey: f.Values["key"], Reference: file.Reference, Version: file.Version, Options: file.Options,
 	}
-	for _, name := range form["column"] {
-		choice := managed.ColumnChoice{Name: name, Type: form.Get("type." + name), Clearance: config.Level(form.Get("clearance." + name))}
-		if slices.Contains(form["required"], name) {
-			choice.Nullable = new(false)
+	for _, name := range f.Values["column"] {
+		column := managed.ColumnChoice{Name: name, Type: strings.TrimSpace(f.Get(typePrefix + name)), Clearance: config.Level(f.Get(clearancePrefix + name))}
+		if f.Ticked("required", name) {
+			column.Nullable = new(false)
 		}
-		req.Columns = append(req.Columns, choice)
+		req.Columns = append(req.Columns, column)
 	}
-	out, err := v.runner.CreateManaged(v.ctx, v.caller, req)
-	switch {
-	case err != nil:
-		return v.review(form, v.explain(err))
-	case out.Pending != nil:
-		return v.await(createTask, out.Pending, files.Ref{}, tableForm{url.Values{"reference": {req.Reference}}})
-	}
-	return v.created(out.Value)
+	return v.runner.CreateManaged(v.ctx, v.caller, req)
 }
 
-func (v *visit) created(table managed.Table) error {
+func (v *visit) created(_ form, table managed.Table) error {
 	return v.done(v.path("managed", table.ID), fmt.Sprintf("Created and loaded %s.", table.Name), table.Notes...)
-}
-
-// afterManaged ends an operation on a managed table as its request would have.
-func (v *visit) afterManaged(t task, op record.Operation, form url.Values) error {
-	switch id := form.Get("table"); {
-	case op.State == record.Failed && id == "":
-		return v.renderReview(reviewPage{Form: form, Problem: op.Problem})
-	case op.State == record.Failed:
-		return v.renderManaged(id, managedPage{Problem: op.Problem})
-	case t == reviewTask && id != "":
-		return withResult(op, func(p managed.Preview) error { return v.previewed(id, form, p) })
-	case t == reviewTask:
-		return withResult(op, func(p managed.Preview) error { return v.renderReview(reviewPage{Form: form, Preview: &p}) })
-	case t == createTask:
-		return withResult(op, v.created)
-	case t == profileTask:
-		return withResult(op, func(p record.Profile) error { return v.profiled(id, p) })
-	default:
-		return withResult(op, func(e managed.Entry) error { return v.changed(id, e) })
-	}
 }

@@ -3,6 +3,7 @@ package portal
 import (
 	"strconv"
 
+	"github.com/tablemount/tablemount/shared/origin"
 	"github.com/tablemount/tablemount/shared/record"
 )
 
@@ -14,12 +15,10 @@ type pager struct {
 	Previous, Next     string
 }
 
-// pager links to the neighbours of a page of the listing at path, keeping its filters.
-func (v *visit) pager(path string, page record.Page, total int) pager {
+// pager links to the neighbours of a page of the listing, keeping its filters.
+func (v *visit) pager(page record.Page, total int) pager {
 	link := func(number int) string {
-		query := v.r.URL.Query()
-		query.Set("page", strconv.Itoa(number))
-		return path + "?" + query.Encode()
+		return origin.Path(v.ctx, v.pageWith("page", strconv.Itoa(number)))
 	}
 	p := pager{First: page.Offset() + 1, Last: min(page.Offset()+page.PerPage, total), Total: total}
 	if page.Page > 1 {

@@ -1,54 +1,247 @@
 package portal
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/operations"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
-// submitTableForm does what the pressed button says: preview, register, or repair and register.
-func (v *visit) submitTableForm() error {
-	ref, form := v.file(), filledIn(v.r.PostForm)
-	switch v.r.PostForm.Get("do") {
-	case "preview":
-		return v.preview(ref, form)
-	case "repair":
-		form.Set("repair", "true")
-	}
-	req, err := form.request()
-	var out operations.Outcome[registry.Table]
-	if err == nil {
-		out, err = v.runner.Register(v.ctx, v.caller, ref, req)
-	}
-	switch {
-	case err != nil:
-		return v.renderFile(ref, filePage{Form: form, Problem: v.explain(err)})
-	case out.Pending != nil:
-		return v.await(registerTask, out.Pending, ref, form)
-	}
-	return v.registered(out.Value)
+// unaskedPreviewBytes is the largest text file that is inspected whenever its page is opened.
+const unaskedPreviewBytes = 16 << 20
+
+// registerCard is the form that makes a new table of a file, with its preview. Its
+// problem is why the last request failed, or else why the preview says that registering would.
+type registerCard struct {
+	form
+	// Version and Size are the file's.
+	Version     int
+	Size        int64
+	Connections []registry.TableConnection
+	Preview     *registry.Shown
+	Grid        *grid
+	Lines       []registry.SourceLine
+	// Further is set when the file has tables, and Served when one of them reads this version.
+	Further, Served bool
 }
 
-func (v *visit) registered(table registry.Table) error {
-	return v.arrive(table, "Registered. The table is ready to query.")
+// Connection is the field for where the table goes.
+func (c registerCard) Connection() field {
+	choices := make([]choice, len(c.Connections))
+	for i, to := range c.Connections {
+		choices[i] = choice{Value: to.Name, Label: to.Name, Hint: to.Catalog + "." + to.Schema}
+	}
+	return c.Select("connection", "Connection", choices)
 }
 
-func (v *visit) inspect(ref files.Ref, form tableForm) (operations.Outcome[registry.Preview], error) {
-	req, err := form.request()
-	if err != nil {
-		return operations.Outcome[registry.Preview]{}, err
+// TableName is the field for the table's name, which shows the one that a blank stands for.
+func (c registerCard) TableName() field {
+	name := c.Field("table_name")
+	if c.Preview != nil && c.Preview.QueryTable != "" && name.Value == "" {
+		name.Hint = tableName(c.Preview.QueryTable)
 	}
-	req.Target, req.Replace = registry.Target{}, nil // a preview shows the file as it is now
-	return v.runner.Inspect(v.ctx, v.caller, ref, registry.PreviewRequest(req))
+	return name
 }
 
-func (v *visit) preview(ref files.Ref, form tableForm) error {
-	out, err := v.inspect(ref, form)
-	switch {
-	case err != nil:
-		return v.renderFile(ref, filePage{Form: form, Problem: v.explain(err)})
-	case out.Pending != nil:
-		return v.await(previewTask, out.Pending, ref, form)
+// Follow is the field for following or pinning, which names the version that would be pinned.
+func (c registerCard) Follow() field {
+	follow := c.Field("follow")
+	follow.Choices = slices.Clone(follow.Choices)
+	follow.Choices[1].Label = fmt.Sprintf("Pin to version %d", c.Version)
+	return follow
+}
+
+// ChoicesAtFault reports whether the file could be a table with other choices.
+func (c registerCard) ChoicesAtFault() bool {
+	return c.Served || len(c.changedUnder(typePrefix)) > 0 || slices.ContainsFunc(dialectFields, func(field string) bool { return c.Get(field) != "" })
+}
+
+// Refused reports whether the problem is in the file, rather than in the request or the platform.
+func (c registerCard) Refused() bool { return statusOf(c.Problem) == http.StatusUnprocessableEntity }
+
+// MayBeCSV reports whether the form's fields for a CSV could apply.
+func (c registerCard) MayBeCSV() bool {
+	return c.Preview == nil || c.Preview.Format == report.CSV || len(c.changedUnder(typePrefix)) > 0
+}
+
+// TypeFields returns the columns that can be given a type.
+func (c registerCard) TypeFields() []typeField {
+	if c.Preview == nil || c.Preview.Format != report.CSV {
+		return c.typeFields(nil)
 	}
-	return v.renderFile(ref, filePage{Form: form, Preview: &out.Value})
+	return c.typeFields(c.Preview.Columns)
+}
+
+// startingChoices are those of a further table over a file. It has a name of its own, and
+// reads the file as the visitor's table on this version does, or else as the one that follows it.
+func startingChoices(own []registry.Table, version int) url.Values {
+	at := slices.IndexFunc(own, func(t registry.Table) bool { return t.Version == version })
+	if at < 0 {
+		at = slices.IndexFunc(own, func(t registry.Table) bool { return t.Follow })
+	}
+	fields := url.Values{}
+	if at >= 0 {
+		fields = optionFields(own[at].Options)
+		fields["connection"], fields["typed"] = []string{own[at].Connection}, tick(own[at].Typed && own[at].Format == report.CSV)
+	}
+	for n := 2; len(own) > 0 && !fields.Has("table_name"); n++ {
+		name := fmt.Sprintf("%s_%d", tableName(own[len(own)-1].QueryTable), n)
+		if !slices.ContainsFunc(own, func(t registry.Table) bool { return tableName(t.QueryTable) == name }) {
+			fields.Set("table_name", name)
+		}
+	}
+	fields.Set("follow", "true")
+	return fields
+}
+
+func (v *visit) registerCard(file files.Description, tables []registry.Table) (c registerCard, err error) {
+	own := slices.DeleteFunc(slices.Clone(tables), func(t registry.Table) bool { return t.RegisteredBy != v.caller.Address })
+	c.form, c.Connections = v.form("register", startingChoices(own, file.Version)), v.registry.Grants().TableConnections(v.caller)
+	c.Version, c.Size, c.Further = file.Version, file.Size, len(tables) > 0
+	c.Served = slices.ContainsFunc(tables, func(t registry.Table) bool { return t.Version == file.Version })
+
+	quick := v.quickToInspect(file) && statusOf(c.Problem) < http.StatusInternalServerError
+	if c.Preview = resultOf[registry.Shown](c.form); c.Preview != nil && (c.Preview.Version != file.Version || (quick && v.reply.Action != "preview")) {
+		c.Preview, c.result, v.reply.Action = nil, nil, ""
+	}
+	if quick {
+		if c.Preview, err = shownUnasked(v, c.form, "preview", (*visit).preview); errors.Is(err, errAwaited) {
+			return c, err
+		}
+	}
+	_, mistyped := c.declaredTypes()
+	c.Problem = cmp.Or(c.Problem, v.explain(cmp.Or(err, mistyped)))
+	v.illustrate(&c)
+	return c, nil
+}
+
+func (v *visit) quickToInspect(file files.Description) bool {
+	if strings.HasSuffix(strings.ToLower(file.Key), ".parquet") {
+		return true // only its footer is read
+	}
+	return file.Version > 0 && file.Size <= min(unaskedPreviewBytes, v.registry.Config.Work.InlineBytes)
+}
+
+// illustrate adds the file's first rows and its offending lines. The page is of use without either.
+func (v *visit) illustrate(c *registerCard) {
+	version, encoding := files.Current, c.Get("encoding")
+	if preview := c.Preview; preview != nil {
+		if refused := preview.Refusal(); refused != nil && c.Problem == nil {
+			c.Problem = refusal.ProblemOf(refused)
+		}
+		if version = preview.Version; preview.Dialect != nil {
+			encoding = preview.Dialect.Encoding
+		}
+		if len(preview.Columns) > 0 {
+			c.Grid = previewGrid(*preview)
+		}
+	}
+	if c.Problem == nil || c.Problem.Line == 0 {
+		return
+	}
+	numbers := c.Problem.Lines
+	if len(numbers) == 0 {
+		numbers = []int64{c.Problem.Line}
+	}
+	var err error
+	if c.Lines, err = v.registry.Previews().OffendingLines(v.ctx, v.caller, v.file(), version, encoding, numbers); err != nil && refusal.In(err) == nil {
+		v.log.WarnContext(v.ctx, "left out of a page", "what", "offending lines", "error", err)
+	}
+}
+
+// declaredTypes returns the types that were given and exist, and refuses the first that does not.
+func (f form) declaredTypes() (types map[string]string, mistyped error) {
+	types = f.changedUnder(typePrefix)
+	for _, column := range slices.Sorted(maps.Keys(types)) {
+		if _, err := report.ParseType(types[column]); err != nil && types[column] != "" {
+			refused := refusal.Invalid("In `column_types`, for %q: %v", column, err)
+			refused.Columns = []string{column}
+			mistyped = cmp.Or(mistyped, error(refused))
+			delete(types, column)
+		}
+	}
+	return types, mistyped
+}
+
+// choices returns what the form asks for, without any type that does not exist.
+func (f form) choices() (c registry.Choices, err error) {
+	c = registry.Choices{
+		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"), Repair: f.ticked("repair"), Typed: f.ticked("typed"),
+		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
+	}
+	c.ColumnTypes, _ = f.declaredTypes()
+	c.Options, err = f.options()
+	return c, err
+}
+
+func (v *visit) preview(f form) (out operations.Outcome[registry.Shown], err error) {
+	req := registry.PreviewRequest{Connection: f.Get("connection")}
+	if req.Choices, err = f.choices(); err != nil {
+		return out, err
+	}
+	return v.runner.Show(v.ctx, v.caller, v.file(), req)
+}
+
+func (v *visit) repairAndRegister(f form) (operations.Outcome[registry.Table], error) {
+	f.Set("repair", "true")
+	return v.register(f)
+}
+
+func (v *visit) register(f form) (out operations.Outcome[registry.Table], err error) {
+	req := registry.Request{Connection: f.Get("connection")}
+	req.Choices, err = f.choices()
+	_, mistyped := f.declaredTypes()
+	shown, badVersion := f.number("version", "A version")
+	if err = cmp.Or(err, mistyped, badVersion); err != nil {
+		return out, err
+	}
+	held, _ := v.registry.Previews().Replaces(v.ctx, v.caller, v.file(), req) // registering meets any error again, and audits it
+	if req.Replace = new(false); !*req.Follow {
+		req.Version = shown
+	}
+	if held != nil {
+		file, err := v.registry.Files.Describe(v.ctx, v.caller, v.file())
+		if err == nil {
+			err = v.confirm(v.replacing(*held, file, cmp.Or(req.Version, file.Version)))
+		}
+		if err != nil {
+			return out, err
+		}
+		req.IfVersion, *req.Replace = file.Version, held.Table.File.ID != file.ID || held.Table.RegisteredBy != v.caller.Address
+	}
+	return v.runner.Register(v.ctx, v.caller, v.file(), req)
+}
+
+func (v *visit) replacing(held registry.Replacement, file files.Description, version int) question {
+	t := held.Table
+	q := question{Heading: fmt.Sprintf("Replace %s?", t.QueryTable), Button: "Replace the table"}
+	q.add("It has %s, and %s.", count(t.RowCount, "row"), standing(t, shownAs(t.File.Source)))
+	if t.File.ID == file.ID {
+		q.add("Its readers will get version %d instead.", version)
+	} else {
+		q.add("Its readers will get version %d of this other file, %s, instead. Its history ends.", version, shownAs(sourceOf(file)))
+	}
+	if t.RegisteredBy != v.caller.Address {
+		q.add("You take it over from %s.", t.RegisteredBy)
+	}
+	if len(held.Choices) > 0 {
+		q.add("Its choices change: %s.", words(strings.Join(held.Choices, "; ")))
+	}
+	q.add("To keep it, cancel and choose another name.")
+	return q
+}
+
+func (v *visit) registered(_ form, table registry.Table) error {
+	return v.arrive(table, "Registered "+tableName(table.QueryTable)+".")
 }

@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 	"sync"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 //go:embed templates static
@@ -28,9 +30,10 @@ type page interface{ template() string }
 type frame struct {
 	Caller auth.Caller
 	// Section is the first segment of the page's address.
-	Section string
-	Notice  *record.Notice
-	Page    page
+	Section  string
+	Notice   *record.Notice
+	Question *question
+	Page     page
 }
 
 // templates are parsed on first use, so that a function that serves only REST starts no slower.
@@ -50,17 +53,32 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 func (v *visit) functions() template.FuncMap {
 	return template.FuncMap{
 		"path": v.path, "filePath": v.filePath, "ownFilePath": v.ownFilePath,
-		"newKey":     record.NewID,
-		"csrf":       func() string { return v.csrf },
+		"here": v.formAction, "csrf": v.csrfToken, "settledBy": v.settledBy,
+		"button": func(name string) form { return form{Name: name, Values: url.Values{nonceField: {record.NewID()}}} },
+		// The message that a redirect scrolls to is the reply's, wherever the page has another.
+		"leads": func(problem *refusal.Problem) bool {
+			v.problemShown = v.problemShown || problem == v.reply.Problem
+			return v.reply.Problem == nil || problem == v.reply.Problem
+		},
+		// A button has no place for a message, and a form may have gone from the page.
+		"strayProblem": func() *refusal.Problem {
+			if v.problemShown {
+				return nil
+			}
+			return v.reply.Problem
+		},
 		"static":     func(name string) string { return v.path("static", name) + "?v=" + staticVersion() },
 		"hasManaged": func() bool { return v.runner.Managed.RequireMember(v.caller) == nil },
 		"bodyLimit":  func() int64 { return v.registry.Config.Limits.BodyBytes },
 	}
 }
 
+// page shows a page with the reply's form.
+func (v *visit) page(p page) error { return v.render(statusOf(v.reply.Problem), p) }
+
 func (v *visit) render(status int, p page) error {
 	section, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, Prefix), "/")
-	data := frame{Caller: v.caller, Section: section, Page: p}
+	data := frame{Caller: v.caller, Section: section, Question: v.reply.Question, Page: p}
 	// A page that reloads itself would take the notice away before it is read.
 	if _, passing := p.(waitingPage); v.session.Notice != nil && !passing && status == http.StatusOK {
 		data.Notice = v.session.Notice

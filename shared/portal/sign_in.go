@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,9 @@ import (
 // issuerTime is how long a person may take to sign in at the issuer.
 const issuerTime = 15 * time.Minute
 
+// maxNextBytes leaves room in the cookie that carries a page's address to the issuer and back.
+const maxNextBytes = 3400
+
 type signInPage struct {
 	OIDC    bool
 	Next    string
@@ -29,18 +33,26 @@ type signInPage struct {
 
 func (signInPage) template() string { return "sign_in" }
 
-// signInPath returns the sign-in page, which leads back to the page that was asked for.
-func (v *visit) signInPath() string {
-	if v.r.Method != http.MethodGet {
-		return v.path("sign-in")
+// Interrupted reports whether the visitor comes from a form that was not sent.
+func (p signInPage) Interrupted() bool { return strings.Contains(p.Next, filledParameter+"=") }
+
+// leaveToSignIn goes to the sign-in page, which leads back to this one with its form as it was filled in.
+func (v *visit) leaveToSignIn() error {
+	next := v.r.URL.RequestURI()
+	if v.r.PostForm.Has(formField) {
+		next = v.pageWith(filledParameter, pack(v.fieldsSent()))
 	}
-	return v.path("sign-in") + "?" + url.Values{"next": {v.r.URL.RequestURI()}}.Encode()
+	if len(next) > maxNextBytes && v.r.Method == http.MethodPost {
+		return refusal.New(refusal.Unauthenticated, "unauthenticated", "Your session has ended, and what you typed is too long to take along.",
+			"To keep it, sign in in another tab and then reload this one.")
+	}
+	return v.redirect(v.path("sign-in") + "?" + url.Values{"next": {next}}.Encode())
 }
 
 // ownPage returns next if it is one of the portal's pages, so that a link cannot send a person elsewhere.
 func ownPage(next string) string {
 	to, err := url.Parse(next)
-	if err != nil || !strings.HasPrefix(next, Prefix) || to.Path != path.Clean(to.Path) || len(next) > 1024 {
+	if err != nil || !strings.HasPrefix(next, Prefix) || to.Path != path.Clean(to.Path) || len(next) > maxNextBytes {
 		return Prefix + "files"
 	}
 	return to.RequestURI()
@@ -49,20 +61,16 @@ func ownPage(next string) string {
 func (v *visit) showSignIn() error { return v.offerSignIn(v.query("next"), nil) }
 
 func (v *visit) offerSignIn(next string, failure error) error {
-	browser := v.cookie(signInCookie)
-	if browser == "" {
-		browser = rand.Text()
-		v.setCookie(signInCookie, browser, 0)
-	}
-	v.csrf = csrfToken(browser)
 	problem := v.explain(failure)
 	return v.render(statusOf(problem), signInPage{OIDC: v.oidc.CanSignIn(), Next: ownPage(next), Problem: problem})
 }
 
 func (v *visit) signInWithKey() error {
-	v.csrf = csrfToken(v.cookie(signInCookie))
 	var token string
-	err := v.checkCSRF()
+	sent, err := v.readForm()
+	if err == nil {
+		err = v.requireOwnPage(sent)
+	}
 	if err == nil {
 		token, err = v.sessions.StartWithKey(v.ctx, strings.TrimSpace(v.r.PostForm.Get("key")))
 	}
@@ -82,8 +90,13 @@ func (v *visit) finishSignIn(token, next string, failure error) error {
 	return v.redirect(origin.Path(v.ctx, ownPage(next)))
 }
 
+// signOut ends the session that the browser has now, whichever one its page was opened in.
 func (v *visit) signOut() error {
-	if err := v.sessions.End(v.ctx, v.session.Token); err != nil {
+	sent, err := v.readForm()
+	if err = cmp.Or(err, v.requireOwnPage(sent)); err == nil {
+		err = v.sessions.End(v.ctx, v.cookie(sessionCookie))
+	}
+	if err != nil {
 		return err
 	}
 	v.setCookie(sessionCookie, "", forget)

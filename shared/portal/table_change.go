@@ -1,98 +1,162 @@
 package portal
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
+	"maps"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/operations"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
 type choicesPage struct {
-	Table   registry.Table
-	Form    tableForm
-	Problem *refusal.Problem
+	form
+	Table registry.Table
 }
 
 func (choicesPage) template() string { return "table_choices" }
 
-// Refused reports whether the problem is in the file, rather than in the request or the platform.
-func (p choicesPage) Refused() bool { return statusOf(p.Problem) == http.StatusUnprocessableEntity }
-
 // TypeFields returns the columns that can be given a type.
-func (p choicesPage) TypeFields() []report.Column {
+func (p choicesPage) TypeFields() []typeField {
 	columns := make([]report.Column, len(p.Table.Columns))
 	for i, c := range p.Table.Columns {
 		columns[i] = report.Column{Name: c.Name, Type: c.Type}
 	}
-	return p.Form.typeFields(columns)
+	return p.typeFields(columns)
 }
 
 func (v *visit) showChoices() error {
-	table, err := v.registry.Table(v.ctx, v.caller, v.r.PathValue("id"))
+	table, err := v.table()
 	if err != nil {
 		return err
 	}
-	form := formOf(table)
-	form.Set(keepsHeader, "true")
-	return v.render(http.StatusOK, choicesPage{Table: table, Form: form})
+	return v.page(choicesPage{Table: table, form: v.storedForm("choices", storedChoices(table))})
 }
 
-func (v *visit) editTable() error {
-	table, err := v.registry.Table(v.ctx, v.caller, v.r.PathValue("id"))
+// storedChoices has a field for each choice that the table's format takes.
+func storedChoices(t registry.Table) url.Values {
+	fields := url.Values{"on_schema_change": {string(t.OnSchemaChange)}, "follow": {strconv.FormatBool(t.Follow)}, "repair": tick(t.Repair)}
+	if t.Format == report.CSV {
+		maps.Copy(fields, optionFields(t.Options))
+		fields["typed"] = tick(t.Typed)
+		for column, declared := range t.ColumnTypes {
+			fields.Set(typePrefix+column, string(declared))
+		}
+	}
+	return fields
+}
+
+func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err error) {
+	table, err := v.table()
 	if err != nil {
-		return err
+		return out, err
 	}
-	form := filledIn(v.r.PostForm)
-	req, err := form.edit(table)
-	var out operations.Outcome[registry.Table]
-	if err == nil {
-		out, err = v.runner.EditTable(v.ctx, v.caller, table.ID, req)
+	req := registry.EditRequest{Follow: f.changedTick("follow"), Repair: f.changedTick("repair"), Typed: f.changedTick("typed")}
+	if rule := f.changed("on_schema_change"); rule != nil {
+		req.OnSchemaChange = record.SchemaRule(*rule)
 	}
-	if problem := v.explain(err); err != nil {
-		return v.render(statusOf(problem), choicesPage{Table: table, Form: form, Problem: problem})
+	var mistyped error
+	req.ColumnTypes, mistyped = f.declaredTypes()
+	if req.Options, err = f.optionChanges(); cmp.Or(err, mistyped) != nil {
+		return out, cmp.Or(err, mistyped)
 	}
-	return v.afterTableChange(out)
+	if q, asks := rereading(table, f, req); asks && table.CanUnregister {
+		if err := v.confirm(q); err != nil {
+			return out, err
+		}
+		req.IfVersion = table.File.Version
+	}
+	return v.runner.EditTable(v.ctx, v.caller, table.ID, req)
 }
 
-func (v *visit) moveTable() error {
-	target, err := tableForm{v.r.PostForm}.target()
-	var out operations.Outcome[registry.Table]
-	if err == nil {
-		out, err = v.runner.MoveTable(v.ctx, v.caller, v.r.PathValue("id"), registry.MoveRequest{Target: target, Accept: v.r.PostForm.Get("accept") == "true"})
+// rereading is the question before an edit that gives a table's readers other rows or columns.
+func rereading(t registry.Table, f form, req registry.EditRequest) (q question, asks bool) {
+	q = question{Heading: fmt.Sprintf("Read %s again with these choices?", t.QueryTable), Button: "Save and read again"}
+	stored := storedChoices(t)
+	for _, name := range append([]string{"typed"}, dialectFields...) {
+		if c := controls[refusal.Option(name)]; f.changed(name) != nil {
+			blank := cmp.Or(map[string]string{"typed": "off"}[name], detect)
+			q.add("%s: from %s to %s.", c.Label, cmp.Or(c.spell(stored.Get(name)), blank), cmp.Or(c.spell(f.Get(name)), blank))
+		}
 	}
-	if err == nil {
-		return v.afterTableChange(out)
+	for _, column := range slices.Sorted(maps.Keys(req.ColumnTypes)) {
+		q.add("The type of %s: from %s to %s.", column, cmp.Or(stored.Get(typePrefix+column), "none declared"), cmp.Or(req.ColumnTypes[column], "none declared"))
 	}
-	p, unseen := v.loadTable()
-	if unseen != nil {
-		return unseen
+	if len(q.Effects) > 0 {
+		q.add("Its %s and %s may change for everybody who queries it.", count(t.RowCount, "row"), count(len(t.Columns), "column"))
 	}
-	p.Refusal = v.explain(err)
-	return v.render(statusOf(p.Refusal), p)
+	follows := t.Follow
+	if req.Follow != nil {
+		follows = *req.Follow
+	}
+	if follows && t.Version != t.File.Version && (len(q.Effects) > 0 || !t.Follow) {
+		q.add("It reads version %d, and will move to version %d if it can take that.", t.Version, t.File.Version)
+	}
+	return q, len(q.Effects) > 0
 }
 
-func (v *visit) afterTableChange(out operations.Outcome[registry.Table]) error {
-	if out.Pending != nil {
-		return v.await(tableTask, out.Pending, files.Ref{}, tableForm{url.Values{}})
+func (v *visit) edited(f form, table registry.Table) error {
+	fields := append([]string{"follow", "repair", "typed", "on_schema_change"}, dialectFields...)
+	if len(f.changedUnder(typePrefix)) == 0 && !slices.ContainsFunc(fields, func(field string) bool { return f.changed(field) != nil }) {
+		return v.arrive(table, "You changed no choice, so nothing was saved.")
 	}
-	return v.tableChanged(out.Value)
+	return v.arrive(table, "Saved its choices.")
 }
 
-func (v *visit) tableChanged(table registry.Table) error {
-	return v.arrive(table, fmt.Sprintf("Done. The table reads version %d.", table.Version))
+// moveTable also does what the button beside a held version offers: accept its columns, or repair it.
+func (v *visit) moveTable(f form) (out operations.Outcome[registry.Table], err error) {
+	id, req := v.r.PathValue("id"), registry.MoveRequest{Accept: f.ticked("accept")}
+	var badGuard error
+	req.Version, err = f.number("version", "A version")
+	if req.IfVersion, badGuard = f.number("if_version", "A version"); cmp.Or(err, badGuard) != nil {
+		return out, cmp.Or(err, badGuard)
+	}
+	if f.ticked("repair") {
+		out, err = v.runner.EditTable(v.ctx, v.caller, id, registry.EditRequest{Repair: new(true), IfVersion: req.IfVersion})
+		if err != nil || out.Pending != nil || out.Value.File.Version != req.IfVersion { // one that follows has had it repaired
+			return out, err
+		}
+	}
+	return v.runner.MoveTable(v.ctx, v.caller, id, req)
 }
 
-// arrive goes on to a table's page, with what the call said that the page will not.
-func (v *visit) arrive(table registry.Table, headline string) error {
+func (v *visit) moved(_ form, table registry.Table) error { return v.arrive(table, "") }
+
+// arrive goes on to a table's page, with where the table stands now, and what the call said that the page will not.
+func (v *visit) arrive(table registry.Table, done string) error {
 	stored, _ := v.registry.Table(v.ctx, v.caller, table.ID) // without it every note is shown
-	details := slices.DeleteFunc(append([]string{table.Repaired}, table.Notes...), func(note string) bool {
+	notice := record.Notice{Headline: strings.TrimSpace(fmt.Sprintf("%s The table %s.", done, standing(table, "its file"))), Warning: table.Stale}
+	notice.Details = slices.DeleteFunc(append([]string{table.Repaired}, table.Notes...), func(note string) bool {
 		return note == "" || slices.Contains(stored.Notes, note)
 	})
-	return v.done(v.path("tables", table.ID), headline, details...)
+	return v.announce(v.path("tables", table.ID), notice)
+}
+
+// unregister is on every page that lists a table.
+func (v *visit) unregister(f form) error {
+	table, err := v.registry.Table(v.ctx, v.caller, f.Get("table"))
+	if err == nil && table.CanUnregister {
+		q := question{Heading: fmt.Sprintf("Unregister %s?", table.QueryTable), Button: "Unregister"}
+		q.add("Queries on it will stop working, and its choices and history are lost.")
+		q.add("%s registered it on %s, over %s. The file is not touched.", table.RegisteredBy, table.Connection, shownAs(table.File.Source))
+		err = v.confirm(q)
+	}
+	if refusal.In(err) != nil || err == nil { // the rule refuses again, and audits that
+		err = v.registry.Unregister(v.ctx, v.caller, nil, f.Get("table"))
+	}
+	if err != nil {
+		return err
+	}
+	to := v.here()
+	if v.r.PathValue("id") == table.ID {
+		to = v.path("tables")
+	}
+	return v.done(to, fmt.Sprintf("Unregistered %s. Its file was not touched.", table.QueryTable))
 }

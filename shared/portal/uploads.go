@@ -1,7 +1,7 @@
 package portal
 
 import (
-	"cmp"
+	"fmt"
 	"strconv"
 
 	"github.com/tablemount/tablemount/shared/api"
@@ -11,9 +11,34 @@ import (
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-// fileWrites returns the writes of this request, under the key that its form or the script gave it.
+// fileWrites returns the writes of this request, under the key that the script gave it.
 func (v *visit) fileWrites() operations.FileWrites {
-	return v.runner.FileWrites(v.caller, cmp.Or(v.query("idempotency_key"), v.r.PostForm.Get("idempotency_key")))
+	return v.runner.FileWrites(v.caller, v.query("idempotency_key"))
+}
+
+// namesake offers an upload as the next version of the file that has its name. It is empty if there is none.
+type namesake struct {
+	Reference string   `json:"reference,omitempty"`
+	Heading   string   `json:"heading,omitempty"`
+	Effects   []string `json:"effects,omitempty"`
+}
+
+func (v *visit) findNamesake() error {
+	named, err := v.registry.Files.Namesakes(v.ctx, v.caller, v.query("name"))
+	if err != nil {
+		return err
+	}
+	if len(named) == 0 {
+		return v.answerJSON(namesake{})
+	}
+	u, err := v.fileInUse(files.Ref{Kind: named[0].Kind, ID: named[0].ID})
+	if err != nil {
+		return err
+	}
+	return v.answerJSON(namesake{
+		Reference: u.File.Reference, Effects: u.NextVersion(),
+		Heading: fmt.Sprintf("You already have %s, on version %d of %s. Is this its next version?", u.File.Label, u.File.Version, utc(u.File.ModifiedAt)),
+	})
 }
 
 // uploadDirectly streams the request's body into a new file, or with a reference into a new version.
@@ -30,17 +55,21 @@ func (v *visit) uploadDirectly() error {
 		if err != nil {
 			return err
 		}
-		return v.uploaded(operations.Uploaded{Description: file})
+		return v.uploaded(form{}, operations.Uploaded{Description: file})
 	}
 	ref, err := files.ParseRef(v.query("reference"))
 	if err != nil {
 		return err
 	}
+	content.Provenance.SentAs = v.query("name")
 	out, err := v.fileWrites().Write(v.ctx, ref, content)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case out.Pending != nil:
+		return v.await(v.filePath(ref.Kind, ref.ID), "upload", out.Pending)
 	}
-	return v.afterWrite(ref, out)
+	return v.announceVersion(ref, out.Value.Version, out.Value.TableChanges)
 }
 
 // startUpload gives the script the addresses to send a large file straight to S3.
@@ -64,14 +93,14 @@ func (v *visit) completeUpload() error {
 	case err != nil:
 		return err
 	case out.Pending != nil:
-		return v.await(uploadTask, out.Pending, files.Ref{}, tableForm{})
+		return v.await(v.path("files"), "upload", out.Pending)
 	}
-	return v.uploaded(out.Value)
+	return v.uploaded(form{}, out.Value)
 }
 
-func (v *visit) uploaded(file operations.Uploaded) error {
+func (v *visit) uploaded(_ form, file operations.Uploaded) error {
 	if file.Version == 1 {
 		return v.redirect(v.filePath(file.Kind, file.ID))
 	}
-	return v.written(files.Ref{Kind: file.Kind, ID: file.ID}, file.Version, file.TableChanges)
+	return v.announceVersion(files.Ref{Kind: file.Kind, ID: file.ID}, file.Version, file.TableChanges)
 }

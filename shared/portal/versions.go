@@ -11,25 +11,14 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/operations"
 	"github.com/tablemount/tablemount/shared/record"
-	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
-func parseVersion(text string) (int, error) {
-	number, err := strconv.ParseInt(text, 10, 32)
-	if err != nil || number < 1 {
-		return 0, refusal.Invalid("A version is a number from 1, and %.20q is not.", text)
-	}
-	return int(number), nil
-}
-
 // download always offers the bytes as an opaque attachment: shown inline, a user's HTML would run as ours.
-func (v *visit) download() (err error) {
-	version := files.Current
-	if asked := v.query("version"); asked != "" {
-		if version, err = parseVersion(asked); err != nil {
-			return err
-		}
+func (v *visit) download() error {
+	version, err := form{Values: v.r.URL.Query()}.number("version", "A version")
+	if err != nil {
+		return err
 	}
 	content, err := v.registry.Contents().Content(v.ctx, v.caller, v.file(), version)
 	if err != nil {
@@ -50,29 +39,36 @@ func (v *visit) download() (err error) {
 	return nil
 }
 
-func (v *visit) restore() error {
-	version, err := parseVersion(v.r.PostForm.Get("version"))
+func (v *visit) restore(f form) (out operations.Outcome[registry.Written], err error) {
+	version, err := f.number("version", "A version")
 	if err != nil {
-		return err
+		return out, err
 	}
-	out, err := v.fileWrites().Restore(v.ctx, v.file(), version)
+	u, err := v.fileInUse(v.file())
 	if err != nil {
-		return err
+		return out, err
 	}
-	return v.afterWrite(v.file(), out)
+	q := question{Heading: fmt.Sprintf("Restore version %d of %s?", version, u.File.Label), Button: "Restore", Harmless: len(u.Feeds) == 0}
+	q.add("It is saved again as a new version, which takes the place of version %d. That one is kept.", u.File.Version)
+	q.Effects = append(q.Effects, u.NextVersion()...)
+	if err := v.confirm(q); err != nil {
+		return out, err
+	}
+	return v.runner.FileWrites(v.caller, f.key()).Restore(v.ctx, v.file(), version)
 }
 
-func (v *visit) afterWrite(ref files.Ref, out operations.Outcome[registry.Written]) error {
-	if out.Pending != nil {
-		return v.await(writeTask, out.Pending, ref, tableForm{})
-	}
-	return v.written(ref, out.Value.Version, out.Value.TableChanges)
+func (v *visit) written(_ form, w registry.Written) error {
+	return v.announceVersion(v.file(), w.Version, w.TableChanges)
 }
 
-func (v *visit) written(ref files.Ref, version int, tableChanges []string) error {
-	tables, _ := v.registry.TablesOver(v.ctx, v.caller, ref) // without them the notice only lacks its colour
-	return v.announce(v.filePath(ref.Kind, ref.ID), record.Notice{
+func (v *visit) announceVersion(ref files.Ref, version int, tableChanges []string) error {
+	u, _ := v.fileInUse(ref) // without it the notice says less
+	notice := record.Notice{
 		Headline: fmt.Sprintf("Saved version %d.", version), Details: tableChanges,
-		Warning: slices.ContainsFunc(tables, func(t registry.Table) bool { return t.Stale }),
-	})
+		Warning: slices.ContainsFunc(u.Tables, func(t registry.Table) bool { return t.Stale }),
+	}
+	for _, t := range u.Feeds {
+		notice.Details = append(notice.Details, fmt.Sprintf("The managed table %s subscribes to this file. Its history says what it did with the version.", t.Name))
+	}
+	return v.announce(v.filePath(ref.Kind, ref.ID), notice)
 }

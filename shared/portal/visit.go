@@ -3,6 +3,7 @@ package portal
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -25,8 +26,17 @@ type visit struct {
 
 	session auth.Session
 	caller  auth.Caller
-	// csrf is the token that the visitor's forms carry.
-	csrf string
+	browser string
+	// outdated is set when the request came from a page of an earlier session.
+	outdated bool
+
+	replies auth.Replies
+	// reply is what the page shows beside its own data, or what the request will leave for it.
+	reply reply
+	// answered is the question that this request says yes to, or nil.
+	answered *question
+	// problemShown is set once a form has shown the reply's problem.
+	problemShown bool
 }
 
 // pathIn returns the address of a page as the browser must write it, stage included.
@@ -60,8 +70,8 @@ func (v *visit) file() files.Ref {
 
 func (v *visit) query(name string) string { return v.r.URL.Query().Get(name) }
 
-// page returns the part of a listing that the address asks for. Anything but a number is the first.
-func (v *visit) page(perPage int) record.Page {
+// paging returns the part of a listing that the address asks for. Anything but a number is the first.
+func (v *visit) paging(perPage int) record.Page {
 	number, _ := strconv.Atoi(v.query("page"))
 	return record.Page{Page: number, PerPage: perPage}
 }
@@ -99,8 +109,8 @@ func (v *visit) announce(to string, notice record.Notice) error {
 
 // explain returns what the visitor is told about err, or nil for none.
 func (v *visit) explain(err error) *refusal.Problem {
-	if err == nil {
-		return nil
+	if problem, explained := errors.AsType[*refusal.Problem](err); explained || err == nil {
+		return problem
 	}
 	return api.Explain(v.ctx, v.log, err)
 }
@@ -112,19 +122,28 @@ func statusOf(problem *refusal.Problem) int {
 	return problem.Status
 }
 
-type errorPage struct{ Problem *refusal.Problem }
+type errorPage struct {
+	Problem *refusal.Problem
+	// Sent is set when the page stands in for a form that could not come back.
+	Sent bool
+}
 
 func (errorPage) template() string { return "error" }
 
 func (v *visit) fail(err error) {
-	switch problem := v.explain(err); {
-	case v.fromScript():
+	problem := v.explain(err)
+	if v.fromScript() {
+		problem.Detail = words(problem.Detail)
 		api.WriteProblem(v.w, problem)
-	case problem.Status == http.StatusUnauthorized:
-		http.Redirect(v.w, v.r, v.signInPath(), http.StatusSeeOther)
-	default:
-		if err := v.render(problem.Status, errorPage{problem}); err != nil {
-			api.WriteProblem(v.w, v.explain(err))
+		return
+	}
+	if problem.Status == http.StatusUnauthorized {
+		if problem = v.explain(v.leaveToSignIn()); problem == nil {
+			return
 		}
+	}
+	v.reply = reply{}
+	if err := v.render(problem.Status, errorPage{Problem: problem, Sent: v.r.Method == http.MethodPost}); err != nil {
+		api.WriteProblem(v.w, v.explain(err))
 	}
 }

@@ -2,6 +2,9 @@ package postgres
 
 import (
 	"context"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -9,7 +12,7 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-const fileColumns = `id, kind, name, content_type, owner, persona, bucket, key, match, head, last_number, deleted, created_at`
+const fileColumns = `id, kind, name, content_type, owner, persona, bucket, key, match, head, last_number, deleted, created_at, changed_at`
 
 // AddFile stores a new file. When its owner already has the same object or drop folder, it returns that one.
 func (db *DB) AddFile(ctx context.Context, f record.File) (record.File, error) {
@@ -30,18 +33,41 @@ func (db *DB) File(ctx context.Context, id string) (record.File, error) {
 type FileFilter struct {
 	Owner string
 	Kind  record.Kind
-	// Search is a part of the name, in any case.
+	// Search is a part of the name, the location or the current version's key, in any case. It may end in a version, as in "prices v3".
+	// A file's whole reference or id finds it too.
 	Search string
+	// ByChange lists the files by when their current version was written, rather than by when they were added.
+	ByChange bool
 }
+
+var endsInVersion = regexp.MustCompile(`(?i)^(?:(.*?)[ ,·]+)?(?:v|version )(\d{1,9})$`)
 
 // Files returns a page of the files that have content or are drop folders, newest first, and their total.
 func (db *DB) Files(ctx context.Context, filter FileFilter, page record.Page) ([]record.File, int, error) {
+	order := timeline[record.File]{"created_at", func(f record.File) (time.Time, string) { return f.CreatedAt, f.ID }}
+	if filter.ByChange {
+		order = timeline[record.File]{"changed_at", func(f record.File) (time.Time, string) { return f.ChangedAt, f.ID }}
+	}
+	var id, beforeVersion string
+	var version int
+	if parts := endsInVersion.FindStringSubmatch(filter.Search); parts != nil {
+		beforeVersion = parts[1]
+		version, _ = strconv.Atoi(parts[2]) // it is at most nine digits
+	}
+	if last := filter.Search[strings.LastIndex(filter.Search, ":")+1:]; record.IsID(last) {
+		id = last
+	}
 	return listing[record.File]{
-		read: `SELECT ` + fileColumns + ` FROM files`, scan: pgx.RowToStructByNameLax[record.File],
-		timeline: &timeline[record.File]{"created_at", func(f record.File) (time.Time, string) { return f.CreatedAt, f.ID }},
-		matching: `FROM files WHERE NOT deleted AND (head > 0 OR match <> '')
-			AND ($1 = '' OR owner = $1) AND ($2 = '' OR kind = $2) AND ($3 = '' OR folded_name LIKE lower($3))`,
-	}.page(ctx, db, page, filter.Owner, text(string(filter.Kind)), containing(filter.Search))
+		read: `SELECT ` + fileColumns + ` FROM files`, scan: pgx.RowToStructByNameLax[record.File], timeline: &order,
+		matching: `FROM files WHERE NOT deleted AND (head > 0 OR match <> '') AND ($1 = '' OR owner = $1) AND ($2 = '' OR kind = $2)
+			AND ($3 = '' OR folded_name LIKE lower($3) OR ($4 <> '' AND id = $4) OR ($5 > 0 AND head = $5 AND ($6 = '' OR folded_name LIKE lower($6))))`,
+	}.page(ctx, db, page, filter.Owner, text(string(filter.Kind)), containing(filter.Search), id, version, containing(beforeVersion))
+}
+
+// UploadsNamed returns the resources and assets of an owner that have a name, in any case, the last changed first.
+func (db *DB) UploadsNamed(ctx context.Context, owner, name string) ([]record.File, error) {
+	return records[record.File](ctx, db, `SELECT `+fileColumns+` FROM files
+		WHERE owner = $1 AND kind <> 'object' AND folded_name = lower($2) AND NOT deleted AND head > 0 ORDER BY changed_at DESC, id`, owner, text(name))
 }
 
 // ObjectFilesAt returns the objects and drop folders whose key is one of keys.

@@ -144,6 +144,12 @@ func (db *DB) Changes(ctx context.Context, tableID string, page record.Page) ([]
 	}.page(ctx, db, page, tableID)
 }
 
+// LastChangeID returns the id of a table's last finished change that was not a skipped version, or "".
+func (db *DB) LastChangeID(ctx context.Context, tableID string) (string, error) {
+	return value[string](ctx, db, `SELECT coalesce((SELECT id FROM managed_changes WHERE table_id = $1 AND done AND snapshot <> 0
+		ORDER BY created_at DESC LIMIT 1), '')`, tableID)
+}
+
 // ForgetChange removes the announcement of a change that did not happen.
 func (l *Lock) ForgetChange(ctx context.Context, id string) error {
 	return l.write(ctx, func(b *pgx.Batch) { b.Queue(`DELETE FROM managed_changes WHERE id = $1 AND NOT done`, id) })

@@ -18,7 +18,7 @@ const (
 		SELECT r.id, r.connection, r.catalog, r.schema_name, r.table_name, r.file_id, r.file_kind, r.owner, r.settings,
 			r.registered_at, r.version, r.backing, r.served, r.follow_error, r.progress, r.lost, r.dropping,
 			f.name AS file_name, f.owner AS file_owner, f.head AS file_head, f.deleted AS file_deleted, v.gone AS version_gone,
-			f.bucket AS file_bucket, f.key AS file_key
+			f.bucket AS file_bucket, f.key AS file_key, f.match AS file_match
 		FROM registrations r
 		JOIN files f ON f.id = r.file_id
 		JOIN file_versions v ON v.file_id = r.file_id AND v.number = r.version `

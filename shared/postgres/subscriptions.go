@@ -11,7 +11,7 @@ import (
 
 // SubscribersOf returns the tables that subscribe to a file.
 func (db *DB) SubscribersOf(ctx context.Context, fileID string) ([]record.ManagedTable, error) {
-	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '' AND NOT `+unmade, fileID)
+	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '' AND NOT `+unmade+` ORDER BY name`, fileID)
 }
 
 // ForgottenSubscribedFiles returns the ids of the files that tables subscribe to, and that have no record any more.

@@ -100,7 +100,9 @@ func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []rec
 				file.ID, v.Number, v.Bucket, v.Key, v.ETag, v.Size, v.ModifiedAt, v.Provenance, v.SourceKey, v.SourceTime, v.MissingSince, v.Gone)
 		}
 		b.Queue(`DELETE FROM pending_versions WHERE file_id = $1 AND key = ANY($2)`, file.ID, settled)
-		b.Queue(`UPDATE files SET head = $2, last_number = $3 WHERE id = $1`, file.ID, file.Head, file.LastNumber)
+		b.Queue(`UPDATE files SET head = $2, last_number = $3, (changed_at, head_key) = (
+			SELECT coalesce(max(modified_at), files.created_at), coalesce(max(source_key), '') FROM file_versions WHERE file_id = $1 AND number = $2)
+			WHERE id = $1`, file.ID, file.Head, file.LastNumber)
 	})
 	if hasCode(err, heldBackCode) {
 		return refusal.At(refusal.StageDatabase, ErrHeldBack)

@@ -4,6 +4,7 @@ package record
 
 import (
 	"crypto/rand"
+	"path"
 	"strings"
 	"time"
 )
@@ -48,10 +49,37 @@ type File struct {
 	// Deleted stays set until the file's tables and objects are gone too.
 	Deleted   bool
 	CreatedAt time.Time
+	// ChangedAt is when the current version was written.
+	ChangedAt time.Time `json:"-"`
 }
 
 // IsDropFolder reports whether every matching key is a version.
 func (f File) IsDropFolder() bool { return f.Match != "" }
+
+// Label is what people call the file. A drop folder's name is only its pattern, so it gets the folder's too.
+func (f File) Label() string {
+	if f.IsDropFolder() {
+		return path.Base(f.Bucket+"/"+f.Key) + "/" + f.Match
+	}
+	return f.Name
+}
+
+// Location is where a file in somebody else's bucket is, with a drop folder's pattern. An upload has none.
+func (f File) Location() string {
+	if f.Kind != Object {
+		return ""
+	}
+	return "s3://" + f.Bucket + "/" + f.Key + f.Match
+}
+
+// Source is how a file is shown beside what was made from it, even once it is gone.
+type Source struct {
+	Label    string `json:"label" doc:"What people call the file"`
+	Location string `json:"location,omitempty" doc:"Where it is, unless it was uploaded"`
+}
+
+// Source returns how the file is shown.
+func (f File) Source() Source { return Source{Label: f.Label(), Location: f.Location()} }
 
 // Reference returns the name by which every surface knows the file.
 func (f File) Reference() string { return Reference(f.Kind, f.ID) }
@@ -63,6 +91,8 @@ func Reference(kind Kind, id string) string { return "mcp:" + string(kind) + ":"
 type Provenance struct {
 	Author  string `json:"author,omitempty"`
 	Summary string `json:"summary,omitempty"`
+	// SentAs is the name under which the content was sent, which may give another format than the file's own.
+	SentAs string `json:"sent_as,omitempty"`
 	// RepairOf is the version that this one corrects, and RepairFor the registration that asked.
 	RepairOf  int    `json:"repair_of,omitempty"`
 	RepairFor string `json:"repair_for,omitempty"`

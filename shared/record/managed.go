@@ -111,6 +111,10 @@ type ChangeEntry struct {
 	SchemaChanges []string `json:"schema_changes,omitempty"`
 	Notes         []string `json:"notes,omitempty"`
 	Snapshot      int64    `json:"snapshot,omitempty"`
+	// Source is nil in an entry from before it was kept.
+	Source *Source `json:"source,omitempty"`
+	// Where are a delete's conditions.
+	Where []Condition `json:"where,omitempty"`
 	// EngineToken is the id of the token with which an external engine made the change.
 	EngineToken string `json:"engine_token,omitempty"`
 	// ObjectKey is the key of a version that a subscription met.
@@ -123,6 +127,13 @@ type ChangeEntry struct {
 	Redundant bool `json:"redundant,omitempty"`
 	// Columns are the table's after the change. They are set just before its first statement on the table.
 	Columns []ManagedColumn `json:"columns,omitempty"`
+}
+
+// Condition is one test that chose a delete's rows. Its column is a position, which a rename keeps.
+type Condition struct {
+	Column int      `json:"column"`
+	Op     string   `json:"op"`
+	Values []string `json:"values,omitempty"`
 }
 
 // ChangeIntent is what settling a change needs to know.
@@ -152,6 +163,7 @@ type ColumnProfile struct {
 	Type          report.Type `json:"type"`
 	Masked        bool        `json:"masked"`
 	NullRate      *float64    `json:"null_rate,omitempty"`
+	BlankCount    *int64      `json:"blank_count,omitempty" doc:"For text: the values that are empty or only spaces, which are not NULL"`
 	DistinctCount *int64      `json:"distinct_count,omitempty"`
 	Min           *string     `json:"min,omitempty"`
 	Max           *string     `json:"max,omitempty"`

@@ -104,11 +104,12 @@ type Listed struct {
 	// FileBucket and FileKey say which grant reading the file needs.
 	FileBucket string `json:"-"`
 	FileKey    string `json:"-"`
+	FileMatch  string `json:"-"`
 }
 
-// File returns as much of the table's file as says who may read it.
+// File returns as much of the table's file as shows it, and says who may read it.
 func (l Listed) File() File {
-	return File{ID: l.FileID, Kind: l.FileKind, Owner: l.FileOwner, Bucket: l.FileBucket, Key: l.FileKey}
+	return File{ID: l.FileID, Kind: l.FileKind, Name: l.FileName, Owner: l.FileOwner, Bucket: l.FileBucket, Key: l.FileKey, Match: l.FileMatch}
 }
 
 // BackingState is where a backing table is in its life.

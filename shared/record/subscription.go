@@ -6,6 +6,8 @@ type Subscription struct {
 	FileKind Kind   `json:"file_kind"`
 	Mode     Mode   `json:"mode"`
 	Author   string `json:"author"`
+	// Source is nil in a subscription that was made before it was kept.
+	Source *Source `json:"source,omitempty"`
 	// Credential is nil in a subscription that was made before it was kept, and so is Reading until its next version.
 	Credential *Credential `json:"credential,omitempty"`
 	Reading    *Reading    `json:"reading,omitempty"`

@@ -1,6 +1,7 @@
 package refusal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -28,6 +29,14 @@ const (
 	StageIssuer      Stage = "identity_provider"
 	StageInternal    Stage = "internal"
 )
+
+// doing says what the platform was doing at each stage.
+var doing = map[Stage]string{
+	StageDatabase: "using its database", StageLock: "waiting for other work", StageReadFile: "reading the file", StageWriteFile: "saving the file",
+	StageListFiles: "listing files in S3", StageCatalog: "reading Trino's catalog", StageCreateTable: "creating the table", StageVerify: "verifying the rows",
+	StageCreateView: "publishing the table", StageDrop: "dropping the table", StageLoad: "loading the rows", StageSign: "signing a request",
+	StageQuery: "running the query", StageQueue: "queueing the work", StageIssuer: "asking the identity provider",
+}
 
 // Failure is a fault of the platform rather than of the request. Trying again may work.
 type Failure struct {
@@ -61,7 +70,7 @@ func Public(err error) string {
 	if r := In(err); r != nil {
 		return r.Error()
 	}
-	return fmt.Sprintf("The platform failed at the %s stage.", StageOf(err))
+	return fmt.Sprintf("The platform failed while %s.", cmp.Or(doing[StageOf(err)], "handling the request"))
 }
 
 // AfterRepair is an error that came after the caller's file was corrected, which they must still be told.

@@ -17,6 +17,7 @@ type Problem struct {
 	Lines      []int64  `json:"lines,omitempty" doc:"The first few offending lines"`
 	Count      int64    `json:"count,omitempty" doc:"How many records offend"`
 	Columns    []string `json:"columns,omitempty" doc:"The columns concerned"`
+	Options    []Option `json:"options,omitempty" doc:"The fields of a request that can settle it; the detail names them in backticks"`
 	Repaired   string   `json:"repaired,omitempty" doc:"What a repair changed in the file before this went wrong"`
 	Saved      string   `json:"saved,omitempty" doc:"The reference of the asset that an export saved before this went wrong"`
 	RequestID  string   `json:"request_id,omitempty" doc:"Finds the whole error in the log and the audit trail"`
@@ -58,7 +59,7 @@ func ProblemOf(err error) *Problem {
 	if partial, ok := errors.AsType[*Partial](err); ok {
 		p.Detail += " " + partial.Note
 	}
-	p.Title = http.StatusText(p.Status)
+	p.Title, p.Options = http.StatusText(p.Status), OptionsIn(p.Detail)
 	return p
 }
 

@@ -37,6 +37,7 @@ type Refusal struct {
 	Lines      []int64  `json:"lines,omitempty" doc:"The first few offending lines"`
 	Count      int64    `json:"count,omitempty" doc:"How many records offend"`
 	Columns    []string `json:"columns,omitempty" doc:"The columns concerned"`
+	Options    []Option `json:"options,omitempty" doc:"The fields of a request that can settle it; the sentences name them in backticks"`
 }
 
 // New returns a refusal that is not tied to a line.

@@ -87,7 +87,7 @@ func (p *pass) put(ctx context.Context, s *slot, c *call, o offer) error {
 	if err == nil {
 		c.RegistrationID, c.replaced = o.reg.ID, held
 		if held != nil && c.repairedFrom == 0 && o.version.Provenance.Transcoded && held.Settings.Options.Encoding != o.reg.Settings.Options.Encoding {
-			c.notes = append(c.notes, fmt.Sprintf("The encoding does not apply to version %d, a repair that is in UTF-8 already. "+
+			c.notes = append(c.notes, fmt.Sprintf("The `encoding` does not apply to version %d, a repair that is in UTF-8 already. "+
 				"To have version %d corrected again under it, restore that version or send it again.", o.version.Number, o.version.Provenance.RepairOf))
 		}
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,16 +12,34 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // changedChoices returns a phrase for each choice that differs, such as `on_schema_change from "freeze" to "follow"`.
-func changedChoices(was, now record.Settings) (phrases []string) {
+func changedChoices(was, now record.Settings) []string {
+	return phraseChanges(was, now, func(name string, from, to json.RawMessage) string {
+		return fmt.Sprintf("%s from %s to %s", name, cmp.Or(string(from), "unset"), cmp.Or(string(to), "unset"))
+	})
+}
+
+// mentionedChoices is changedChoices for a message, in which each surface names the options its own way.
+func mentionedChoices(was, now record.Settings) []string {
+	return phraseChanges(was, now, func(name string, from, to json.RawMessage) string {
+		option := "`" + strings.TrimPrefix(name, "options.") + "`"
+		if column, isType := strings.CutPrefix(name, "column_types."); isType {
+			option = fmt.Sprintf("`column_types` of %q", column)
+		}
+		return fmt.Sprintf("%s from %s to %s", option, cmp.Or(refusal.Mention(from), "unset"), cmp.Or(refusal.Mention(to), "unset"))
+	})
+}
+
+func phraseChanges(was, now record.Settings, phrase func(name string, from, to json.RawMessage) string) (phrases []string) {
 	before, after := spelled(was), spelled(now)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if from, to := string(before[name]), string(after[name]); from != to {
-			phrases = append(phrases, fmt.Sprintf("%s from %s to %s", name, cmp.Or(from, "unset"), cmp.Or(to, "unset")))
+		if !bytes.Equal(before[name], after[name]) {
+			phrases = append(phrases, phrase(name, before[name], after[name]))
 		}
 	}
 	return phrases
@@ -47,12 +66,12 @@ func spelled(settings record.Settings) map[string]json.RawMessage {
 // replacementNotes tell somebody who registers over a table what they changed, perhaps by leaving it out.
 func replacementNotes(held record.Listed, reg record.Registration) (notes []string) {
 	if held.FileID != reg.FileID {
-		notes = append(notes, fmt.Sprintf("This replaces the table of that name over another file, %q.", held.FileName))
+		notes = append(notes, fmt.Sprintf("This replaces the table of that name over another file, %q.", held.File().Label()))
 	}
 	if held.Owner != reg.Owner {
 		notes = append(notes, fmt.Sprintf("This takes the table over from %s.", held.Owner))
 	}
-	if changed := changedChoices(held.Settings, reg.Settings); len(changed) > 0 {
+	if changed := mentionedChoices(held.Settings, reg.Settings); len(changed) > 0 {
 		notes = append(notes, fmt.Sprintf("This changes the table's choices: %s. Registering resets those that are left out; editing the table keeps them.",
 			strings.Join(changed, ", ")))
 	}
@@ -66,7 +85,7 @@ func columnNotes(held record.Registration, columns []report.Column) []string {
 	case difference.String() == "":
 		return nil
 	case difference.Breach(held.Settings.OnSchemaChange) != nil:
-		return []string{fmt.Sprintf("This changes the table's columns (%s), although its on_schema_change was %s.", difference, held.Settings.OnSchemaChange)}
+		return []string{fmt.Sprintf("This changes the table's columns (%s), although its `on_schema_change` was `%s`.", difference, held.Settings.OnSchemaChange)}
 	}
 	return []string{fmt.Sprintf("This changes the table's columns (%s).", difference)}
 }

@@ -86,7 +86,7 @@ func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registra
 			explained := *refused
 			explained.Cause = fmt.Sprintf("Version %d is still refused under these options, so nothing was changed. %s", newer[0].Number, refused.Cause)
 			if reg.Settings.Follow && p.trail.Index(reg.Version) >= 0 {
-				explained.WayOut += fmt.Sprintf(" If they are meant for version %d, set follow to false with them.", reg.Version)
+				explained.WayOut += fmt.Sprintf(" If they are meant for version %d, set `follow` to `false` with them.", reg.Version)
 			}
 			return &explained
 		}

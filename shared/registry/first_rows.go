@@ -6,22 +6,64 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/csv"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 const (
 	firstRowsCount = 8
 	firstRowsBytes = 256 << 10
+	castPatience   = 10 * time.Second
 )
 
-// FirstRows returns a few rows of a previewed CSV or JSON-lines file, one cell for each of the preview's
-// columns. It reads only the start of the file. A Parquet file has none, since only its footer is ever read.
-func (p Previews) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]string, err error) {
+// Shown is a dry run with the first rows that the table would have. A Parquet file has none, since only its footer is ever read.
+type Shown struct {
+	Preview
+	Rows [][]json.RawMessage `json:"rows"`
+	// AsWritten is set when the engine could not be asked, so that typed cells are still the file's text.
+	AsWritten bool `json:"as_written"`
+}
+
+// Show is Inspect for a person to look at. It is of use without the rows, so it does not fail for their sake.
+func (p Previews) Show(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (shown Shown, err error) {
+	if shown.Preview, err = p.Inspect(ctx, caller, ref, req); err != nil {
+		return shown, err
+	}
+	shown.Rows, err = p.firstRows(ctx, caller, ref, shown.Preview, req.Options.Encoding)
+	if err == nil && shown.Format == report.CSV {
+		err = p.cast(ctx, caller, req.Connection, &shown)
+	}
+	if err != nil && refusal.In(err) == nil {
+		p.tables.Log.WarnContext(ctx, "left out of a page", "what", "first rows", "error", err)
+	}
+	return shown, ctx.Err()
+}
+
+// cast has the engine give the cells their types, by the expressions that the view would have.
+func (p Previews) cast(ctx context.Context, caller auth.Caller, connection string, shown *Shown) error {
+	shown.AsWritten = len(shown.Rows) > 0 && slices.ContainsFunc(shown.Columns, func(c report.Column) bool { return c.Type != report.Varchar })
+	if !shown.AsWritten {
+		return nil
+	}
+	reader, err := p.tables.Grants().Reader(caller, p.connection(caller, connection))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, castPatience)
+	defer cancel()
+	err = reader.CastCells(ctx, shown.Columns, shown.Rows)
+	shown.AsWritten = err != nil
+	return err
+}
+
+// firstRows reads only the start of a previewed CSV or JSON-lines file, and returns a cell for each of the preview's columns.
+func (p Previews) firstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]json.RawMessage, err error) {
 	if len(preview.Columns) == 0 || preview.Format == report.Parquet {
 		return nil, nil
 	}
@@ -40,14 +82,16 @@ func (p Previews) FirstRows(ctx context.Context, caller auth.Caller, ref files.R
 			rows = firstRecords(start, preview.Columns)
 			return nil
 		}
-		rows, err = csv.FirstRows(ctx, inspect.Bytes("start.csv", start), *preview.Dialect, len(preview.Columns), firstRowsCount)
+		texts, err := csv.FirstRows(ctx, inspect.Bytes("start.csv", start), *preview.Dialect, len(preview.Columns), firstRowsCount)
+		spelled, _ := json.Marshal(texts) // text always encodes, and decodes again
+		_ = json.Unmarshal(spelled, &rows)
 		return err
 	})
 	return rows, err
 }
 
 // firstRecords reads JSON objects, on their own or in an array, up to the first that is not whole.
-func firstRecords(start []byte, columns []report.Column) (rows [][]string) {
+func firstRecords(start []byte, columns []report.Column) (rows [][]json.RawMessage) {
 	decoder := json.NewDecoder(bytes.NewReader(start))
 	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("[")) {
 		_, _ = decoder.Token() // the bracket that was just seen
@@ -57,12 +101,11 @@ func firstRecords(start []byte, columns []report.Column) (rows [][]string) {
 		if decoder.Decode(&object) != nil {
 			break
 		}
-		row := make([]string, len(columns))
+		row := slices.Repeat([]json.RawMessage{json.RawMessage("null")}, len(columns))
 		for key, value := range object {
 			name := report.FoldName(key)
-			i := slices.IndexFunc(columns, func(c report.Column) bool { return c.Name == name })
-			if i >= 0 && json.Unmarshal(value, &row[i]) != nil {
-				row[i] = string(value)
+			if i := slices.IndexFunc(columns, func(c report.Column) bool { return c.Name == name }); i >= 0 {
+				row[i] = value
 			}
 		}
 		rows = append(rows, row)

@@ -111,7 +111,7 @@ func (r *Registry) noticeLost(ctx context.Context, connection string) (sentences
 		err = errors.Join(err, r.withSlot(ctx, claim{key: key, patience: postgres.NoWait}, func(ctx context.Context, s *slot) error {
 			result, err := s.heal(ctx)
 			if result == foundLost && err == nil {
-				sentences = append(sentences, fmt.Sprintf("%s on %s no longer exists: it was removed outside this service. Register it again to restore it.", s.view(), connection))
+				sentences = append(sentences, fmt.Sprintf("%s on %s no longer exists: it was removed outside this service. Move it to a version to restore it.", s.view(), connection))
 			}
 			return err
 		}))

@@ -54,13 +54,13 @@ func tableName(persona, asked string, file record.File) (string, error) {
 		name = defaultName(file)
 	}
 	if name == "" {
-		return "", refusal.Invalid("A table name needs a letter from a to z or a digit. Give one as table_name.")
+		return "", refusal.Invalid("A table name needs a letter from a to z or a digit. Give one as `table_name`.")
 	}
 	if !strings.HasPrefix(name, persona+"_") {
 		name = persona + "_" + name
 	}
 	if len(name) > maxTableName {
-		return "", refusal.Invalid("The table name would be %d characters long, and the limit is %d. Give a shorter table_name.", len(name), maxTableName)
+		return "", refusal.Invalid("The table name would be %d characters long, and the limit is %d. Give a shorter `table_name`.", len(name), maxTableName)
 	}
 	return name, nil
 }

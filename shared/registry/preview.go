@@ -39,9 +39,7 @@ type Preview struct {
 
 // Inspect is a dry run of Register: the file's faults are in the report, and nothing changes.
 func (p Previews) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req PreviewRequest) (preview Preview, err error) {
-	if offered := p.tables.Grants().TableConnections(caller); req.Connection == "" && len(offered) > 0 {
-		req.Connection = offered[0].Name
-	}
+	req.Connection = p.connection(caller, req.Connection)
 	err = p.contents.readVersion(ctx, caller, ref, cmp.Or(max(req.Version, 0), req.Accepted), func(file record.File, v record.Version) (err error) {
 		target := req.Target
 		target.Accepted = cmp.Or(target.Accepted, file.Head)
@@ -51,6 +49,41 @@ func (p Previews) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref
 		return err
 	})
 	return preview, err
+}
+
+func (p Previews) connection(caller auth.Caller, asked string) string {
+	if offered := p.tables.Grants().TableConnections(caller); asked == "" && len(offered) > 0 {
+		return offered[0].Name
+	}
+	return asked
+}
+
+// Replacement is the table that has the name which a registration asks for.
+type Replacement struct {
+	Table Table
+	// Choices has a phrase for each choice that the registration would change.
+	Choices []string
+}
+
+// Replaces returns the table whose place a registration would take, or nil. It reads none of the file.
+func (p Previews) Replaces(ctx context.Context, caller auth.Caller, ref files.Ref, req Request) (*Replacement, error) {
+	file, err := p.tables.Files.ResolveReadable(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := p.tables.Grants().writableFor(caller, req.Connection)
+	if err != nil {
+		return nil, err
+	}
+	reg, err := req.registration(caller, file)
+	if err != nil {
+		return nil, err
+	}
+	held, err := p.claim(ctx, caller, conn, file, req.Choices, &reg)
+	if held == nil {
+		return nil, err
+	}
+	return &Replacement{Table: p.tables.table(caller, *held), Choices: mentionedChoices(held.Settings, reg.Settings)}, nil
 }
 
 func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.File, v record.Version, req PreviewRequest) (Preview, error) {

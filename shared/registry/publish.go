@@ -156,5 +156,5 @@ func (s *slot) requireOurs(occupant trino.Occupant) error {
 func (s *slot) foreign() error {
 	return refusal.New(refusal.Conflict, "name_taken",
 		fmt.Sprintf("%s is a table or view that was not made here, and it is never replaced.", s.view()),
-		"Choose another table_name, or have its owner drop it.")
+		"Choose another `table_name`, or have its owner drop it.")
 }

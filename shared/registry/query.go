@@ -42,7 +42,7 @@ func (q Queries) Run(ctx context.Context, caller auth.Caller, req QueryRequest) 
 		return trino.Result{}, err
 	}
 	if strings.Trim(req.SQL, "; \t\r\n") == "" {
-		return trino.Result{}, refusal.Invalid("The sql is empty.")
+		return trino.Result{}, refusal.Invalid("The SQL is empty.")
 	}
 	maxRows, timeout := q.config.Limits.QueryRows, q.config.Timing.QueryTimeout
 	if req.MaxRows > 0 {

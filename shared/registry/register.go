@@ -70,11 +70,11 @@ func requireName(caller auth.Caller, held *record.Listed, asked record.Registrat
 	case held == nil:
 	case !caller.Controls(held.Owner):
 		return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s.", view, held.Owner),
-			"Choose another table_name, or ask them to unregister it.")
+			"Choose another `table_name`, or ask them to unregister it.")
 	case choices.Replace == nil || *choices.Replace:
 	case held.FileID != asked.FileID || held.Owner != asked.Owner:
-		return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", view, held.Owner, held.FileName),
-			"Choose another table_name, or set replace to take its place.")
+		return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", view, held.Owner, held.File().Label()),
+			"Choose another `table_name`, or turn on `replace` to take its place.")
 	}
 	return nil
 }

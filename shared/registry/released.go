@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
@@ -148,11 +149,22 @@ func (r *Registry) Inspect(ctx context.Context, caller auth.Caller, ref files.Re
 	return r.Previews().Inspect(ctx, caller, ref, req)
 }
 
-// FirstRows has moved.
+// FirstRows returns a previewed file's first cells as text.
 //
-// Deprecated: use Previews.FirstRows.
+// Deprecated: use Previews.Show.
 func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) ([][]string, error) {
-	return r.Previews().FirstRows(ctx, caller, ref, preview, encoding)
+	rows, err := r.Previews().firstRows(ctx, caller, ref, preview, encoding)
+	var texts [][]string
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, value := range row {
+			if json.Unmarshal(value, &cells[i]) != nil {
+				cells[i] = string(value)
+			}
+		}
+		texts = append(texts, cells)
+	}
+	return texts, err
 }
 
 // OffendingLines has moved.

@@ -49,7 +49,7 @@ func (c Choices) registration(caller auth.Caller, file record.File) (record.Regi
 
 func checkRule(rule record.SchemaRule) error {
 	if !slices.Contains([]record.SchemaRule{record.FollowAnyChange, record.AdditiveOnly, record.Frozen}, rule) {
-		return refusal.Invalid("on_schema_change is follow, additive or freeze, not %q.", rule)
+		return refusal.Invalid("The option `on_schema_change` is `follow`, `additive` or `freeze`, not %q.", rule)
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func declaredTypes(spelled map[string]string) (declared map[string]report.Type, 
 			declared = map[string]report.Type{}
 		}
 		if declared[column], err = report.ParseType(spelled[column]); err != nil {
-			return nil, refusal.Invalid("column_types, for %q: %v", column, err)
+			return nil, refusal.Invalid("In `column_types`, for %q: %v", column, err)
 		}
 	}
 	return declared, nil

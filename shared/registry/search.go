@@ -16,9 +16,15 @@ type Hit struct {
 	Table *Table
 }
 
-// Search returns a page of the caller's files whose name holds text, newest first, and their total.
+// Search is Find by creation.
 func (r *Registry) Search(ctx context.Context, caller auth.Caller, kind record.Kind, text string, page record.Page) ([]Hit, int, error) {
-	listing, err := r.Files.List(ctx, caller, kind, strings.TrimSpace(text), page)
+	return r.Find(ctx, caller, files.Filter{Kind: kind, Search: text}, page)
+}
+
+// Find returns a page of the caller's files that a filter lets through, and their total.
+func (r *Registry) Find(ctx context.Context, caller auth.Caller, filter files.Filter, page record.Page) ([]Hit, int, error) {
+	filter.Search = strings.TrimSpace(filter.Search)
+	listing, err := r.Files.Find(ctx, caller, filter, page)
 	if err != nil {
 		return nil, 0, err
 	}

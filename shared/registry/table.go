@@ -68,8 +68,9 @@ type TableFile struct {
 	Reference string      `json:"reference"`
 	Kind      record.Kind `json:"kind" enum:"resource,asset,object"`
 	Name      string      `json:"name"`
-	Version   int         `json:"version" doc:"The file's current version"`
-	Yours     bool        `json:"yours" doc:"Whether the caller has authority over the file"`
+	record.Source
+	Version int  `json:"version" doc:"The file's current version"`
+	Yours   bool `json:"yours" doc:"Whether the caller has authority over the file"`
 }
 
 func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
@@ -86,7 +87,7 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 		Notes: append([]string{}, l.Served.Notes...), RegisteredBy: l.Owner, RegisteredAt: l.RegisteredAt,
 		Location: l.Served.URI[:strings.LastIndex(l.Served.URI, "/")+1],
 		File: TableFile{
-			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName,
+			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName, Source: l.File().Source(),
 			Version: l.FileHead, Yours: caller.Controls(l.FileOwner),
 		},
 		CanUnregister: r.mayUnregister(caller, l) == nil,
@@ -112,7 +113,7 @@ func holdOf(reg record.Registration) record.Hold {
 	return record.Hold{Code: record.CodeNotKept, Reason: reason}
 }
 
-const lostMessage = "The table no longer exists in the query engine. Register it again to restore it."
+const lostMessage = "The table no longer exists in the query engine. Move it to a version to restore it."
 
 func stateOf(l record.Listed) (state State, followError string) {
 	switch {

@@ -30,7 +30,7 @@ func (t Target) check() error {
 
 func versionChanged(expected, found int) error {
 	return refusal.New(refusal.Conflict, "version_changed", fmt.Sprintf("The file is on version %d, not %d.", found, expected),
-		"Look at it again, and repeat the call with that version.")
+		"Look at that version, and try again.")
 }
 
 // cameLater reports whether a version arrived after the work was accepted. A repair came with its original.

@@ -113,7 +113,7 @@ func (c Contents) GiveUp(ctx context.Context, caller auth.Caller, at record.Arri
 // Unconfirmed marks the error of a write that may have landed just before the database went out of reach.
 func Unconfirmed(err error) error {
 	return &refusal.Partial{Err: err, Note: "The database could not say whether the version had been stored by then. " +
-		"Look at the file's versions first, unless you repeat the request with its Idempotency-Key."}
+		"Look at the file's versions first, unless you send it again with the same `Idempotency-Key`."}
 }
 
 // Withdraw is files.Withdraw, and also removes a file that was added for a write which did not land.
@@ -169,7 +169,7 @@ func tableChange(reg record.Listed) string {
 	case reason != "":
 		return fmt.Sprintf("%s is behind this file, on version %d. %s", subject, reg.Version, reason)
 	case !reg.Settings.Follow:
-		return fmt.Sprintf("%s is pinned to version %d and is now behind this file; register it again to move it.", subject, reg.Version)
+		return fmt.Sprintf("%s is pinned to version %d and is now behind this file; it stays there until it is moved.", subject, reg.Version)
 	case reg.Version != reg.FileHead:
 		return fmt.Sprintf("%s is behind this file, on version %d, and is still to be moved.", subject, reg.Version)
 	case reg.Served.ColumnChanges != "":

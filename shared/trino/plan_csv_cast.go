@@ -1,6 +1,11 @@
 package trino
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 )
@@ -21,6 +26,38 @@ func newCSVCaster(columns []report.Column) csvCaster {
 		}
 	}
 	return csvCaster{terse: typed > mostTestedColumns}
+}
+
+// CastCells replaces the text in the typed columns of a few rows of a CSV with the values that a view would give them.
+func (c *Client) CastCells(ctx context.Context, columns []report.Column, rows [][]json.RawMessage) error {
+	caster := newCSVCaster(columns)
+	var typed []int
+	var names, casts, tuples []string
+	for i := range columns {
+		if columns[i].Type != report.Varchar {
+			typed, names, casts = append(typed, i), append(names, csvColumn(i)), append(casts, caster.value(csvColumn(i), &columns[i]))
+		}
+	}
+	for n, row := range rows {
+		cells := make([]string, len(typed))
+		for k, i := range typed {
+			if err := json.Unmarshal(row[i], &cells[k]); err != nil {
+				return err
+			}
+			cells[k] = "VARCHAR " + Literal(cells[k])
+		}
+		tuples = append(tuples, fmt.Sprintf("(%d, %s)", n, list(cells)))
+	}
+	result, err := c.Query(ctx, fmt.Sprintf("SELECT %s FROM (VALUES %s) t(n, %s) ORDER BY n", list(casts), list(tuples), list(names)), len(rows), math.MaxInt)
+	if err != nil {
+		return err
+	}
+	for n, cast := range result.Rows {
+		for k, i := range typed {
+			rows[n][i] = cast[k]
+		}
+	}
+	return nil
 }
 
 // value turns a cell into its column's type. Empty is NULL in any type but VARCHAR.

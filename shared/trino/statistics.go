@@ -11,6 +11,7 @@ import (
 // Statistics describe one column. What its type or its values do not allow is nil.
 type Statistics struct {
 	Values   int64
+	Blank    *int64
 	Distinct *int64
 	Min, Max *string
 	Mean     *float64
@@ -32,6 +33,9 @@ func (c *Client) Statistics(ctx context.Context, rows Rows, columns []report.Col
 			add("count("+name+")", &s.Values)
 			if column.Type.IsNested() {
 				continue
+			}
+			if column.Type == report.Varchar {
+				add("count_if(trim("+name+") = '')", &s.Blank)
 			}
 			if exact {
 				add("count(DISTINCT "+name+")", &s.Distinct)

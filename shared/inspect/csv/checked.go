@@ -42,7 +42,7 @@ func placed(err error, line int64, text []byte) error {
 func (b *badText) refusal(c charset) *refusal.Refusal {
 	r := &refusal.Refusal{
 		Code: codeEncoding, Line: b.line, Lines: []int64{b.line},
-		WayOut: "Export the file again as UTF-8, or name its encoding with the option encoding.",
+		WayOut: "Export the file again as UTF-8, or name its encoding with `encoding`.",
 	}
 	switch {
 	case b.flaw == nulByte:
@@ -58,7 +58,7 @@ func (b *badText) refusal(c charset) *refusal.Refusal {
 		r.Cause = fmt.Sprintf("Line %d is not valid %s, which the file's byte-order mark declares.", b.line, c.name)
 		r.WayOut = "Export the file again as UTF-8."
 	default:
-		r.Cause = fmt.Sprintf("Line %d is not valid %s, which the option encoding names.", b.line, c.name)
+		r.Cause = fmt.Sprintf("Line %d is not valid %s, which `encoding` names.", b.line, c.name)
 	}
 	return r
 }

@@ -19,10 +19,10 @@ var notations = map[report.Notation]struct {
 	rival        report.Notation
 	name, option string
 }{
-	report.DecimalPoint: {report.DecimalComma, "a decimal point", `decimal_mark to "."`},
-	report.DecimalComma: {report.DecimalPoint, "a decimal comma", `decimal_mark to ","`},
-	report.DayFirst:     {report.MonthFirst, "the day first", "date_order to dmy"},
-	report.MonthFirst:   {report.DayFirst, "the month first", "date_order to mdy"},
+	report.DecimalPoint: {report.DecimalComma, "a decimal point", "`decimal_mark` to \".\""},
+	report.DecimalComma: {report.DecimalPoint, "a decimal comma", "`decimal_mark` to \",\""},
+	report.DayFirst:     {report.MonthFirst, "the day first", "`date_order` to `dmy`"},
+	report.MonthFirst:   {report.DayFirst, "the month first", "`date_order` to `mdy`"},
 }
 
 func rivalOf(n report.Notation) report.Notation { return notations[n].rival }

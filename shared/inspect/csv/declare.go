@@ -141,13 +141,13 @@ func unknownColumns(unknown []string, columns []report.Column) refusal.Refusal {
 	}
 	return refusal.Refusal{
 		Code: codeUnknownColumn, Columns: unknown,
-		Cause:  fmt.Sprintf("column_types names the %s, which the file does not have.", columnList(unknown)),
-		WayOut: fmt.Sprintf("The file has the %s.", columnList(names)),
+		Cause:  fmt.Sprintf("A type is declared for the %s, which the file does not have.", columnList(unknown)),
+		WayOut: fmt.Sprintf("Correct `column_types`: the file has the %s.", columnList(names)),
 	}
 }
 
 func typeMismatch(name string, c choice) refusal.Refusal {
-	x, wayOut := c.misfit, "Correct the value, or declare a type that holds it; VARCHAR holds any."
+	x, wayOut := c.misfit, "Correct the value, or declare a type that holds it in `column_types`; VARCHAR holds any."
 	if x.wayOut != "" {
 		wayOut = "To read it, " + x.wayOut + "."
 	}

@@ -58,7 +58,7 @@ func (t *typer) fitNumber(c *choice, s strictness) {
 	switch bits := integerBits(c.typ); {
 	case bits > 0:
 		if n.remark == mayBeThousands {
-			c.ruleOut(n.Fraction, `is not a whole number unless decimal_mark is ","`)
+			c.ruleOut(n.Fraction, "is not a whole number unless `decimal_mark` is \",\"")
 		}
 		c.ruleOut(values.Earliest(n.Fraction, n.Exponent), "is not written as a whole number")
 		c.ruleOut(n.BeyondBits(bits), fmt.Sprintf("is too large for %s", c.typ))
@@ -100,7 +100,7 @@ func (t *typer) fitTime(c *choice) {
 	c.notation, c.spelling.Dates, c.spelling.Meridiem = order, times.Layout, times.Meridiem.Found()
 	switch given := t.file.dateOrder != ""; {
 	case times.Layout.YearFirst && given && order != "":
-		c.remarks = append(c.remarks, "the dates start with their year, so date_order does not apply")
+		c.remarks = append(c.remarks, "the dates start with their year, so `date_order` does not apply")
 	case times.Layout.IsOrdered() || t.Count == 0 || order == "":
 	case !given && t.settled == rivalOf(order):
 		c.remarks = append(c.remarks, departure(order))

@@ -17,7 +17,7 @@ type marking struct {
 	remark string
 }
 
-const mayBeThousands = `the point is read as the decimal mark, but may be a thousands mark; if it is, set decimal_mark to ","`
+var mayBeThousands = "the point is read as the decimal mark, but may be a thousands mark; if it is, set " + notations[report.DecimalComma].option
 
 func (t *typer) markedBy(mark report.Notation) marking {
 	return marking{Numbers: numbersIn(t.Evidence, mark), notation: mark}
@@ -47,7 +47,7 @@ func (t *typer) givenMark(mark report.Notation, s strictness) marking {
 	m, other := t.markedBy(mark), numbersIn(t.Evidence, rivalOf(mark))
 	switch {
 	case m.Misfit.Found() && (!other.Misfit.Found() || other.Misfit.Line > m.Misfit.Line):
-		m.doubt = objection{m.Misfit, fmt.Sprintf("is not a number with the decimal_mark %q", t.file.decimalMark),
+		m.doubt = objection{m.Misfit, fmt.Sprintf("is not a number with the `decimal_mark` %q", t.file.decimalMark),
 			"correct the value, or set " + notations[rivalOf(mark)].option}
 	case s == strict && !m.Misfit.Found() && m.Grouped.Found() && !m.Amount.Found():
 		m.doubt = objection{m.Grouped, "could be an IP address", "declare a type if it is a number"}
@@ -113,7 +113,8 @@ func (t *typer) declaredMark(typ report.Type, m marking) marking {
 		return m
 	}
 	m = t.markedBy(report.DecimalComma)
-	m.remark = `the comma is read as the decimal mark, since the declared type has room for three decimals; if it separates thousands, set decimal_mark to "."`
+	m.remark = "the comma is read as the decimal mark, since the declared type has room for three decimals; if it separates thousands, set " +
+		notations[report.DecimalPoint].option
 	return m
 }
 
@@ -125,7 +126,7 @@ func (t *typer) markOfOthers() (marking, bool) {
 		if grouped := m.Grouped.Found(); (grouped && t.othersGroup(mark)) || (!grouped && t.othersUse(mark) && !disputed) {
 			m.remark = t.changeTo(mark)
 			if mark == report.DecimalPoint && m.Fraction.Found() && t.file.continental {
-				m.remark = `the point is read as the decimal mark, as in other columns; if it separates thousands, set decimal_mark to ","`
+				m.remark = "the point is read as the decimal mark, as in other columns; if it separates thousands, set " + notations[report.DecimalComma].option
 			}
 			return m, true
 		}

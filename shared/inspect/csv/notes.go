@@ -30,18 +30,18 @@ func detectionNotes(best, runnerUp *reading, all []*reading, given overrides, de
 	case declared != 0:
 		note("Line 1 only declares a separator, and is left out. Values are separated by %s.", name)
 	case runnerUp != nil && runnerUp.misfit == best.misfit:
-		note("Values are taken to be separated by %s, although %s also fit every row. Set the option delimiter if that is wrong.",
+		note("Values are taken to be separated by %s, although %s also fit every row. Set `delimiter` if that is wrong.",
 			name, delimiterName(runnerUp.delimiter))
 	case given.delimiter == 0 && best.delimiter != ',' && best.width > 1:
 		note("Values are separated by %s.", name)
 	case best.width == 1:
 		if i := slices.IndexFunc(all, func(r *reading) bool { return r != best && len(r.rows) > 1 && usualWidth(r.rows[1:]) > 1 }); i >= 0 {
-			note("The file is read as one column, although its rows hold %s. If they separate values, set the options delimiter and header_row.",
+			note("The file is read as one column, although its rows hold %s. If they separate values, set `delimiter` and `header_row`.",
 				delimiterName(all[i].delimiter))
 		}
 	}
 	if given.quote == 0 && best.quote != '"' {
-		note("Values are quoted with %c, which is not part of them. Set the option quote if that is wrong.", best.quote)
+		note("Values are quoted with %c, which is not part of them. Set `quote` if that is wrong.", best.quote)
 	}
 	if len(best.table) > 0 && given.headerRow == 0 {
 		notes = append(notes, headerNotes(best, given)...)
@@ -54,19 +54,19 @@ func headerNotes(r *reading, given overrides) []string {
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	first, below := r.table[0], r.table[1:]
 	if n := int64(len(r.titles)); n > 0 {
-		note("The table starts on line %d: %s above it, starting with %q, %s left out. Set the option header_row if that is wrong.",
+		note("The table starts on line %d: %s above it, starting with %q, %s left out. Set `header_row` if that is wrong.",
 			first.line, counted(n, "title row", "title rows"), r.titles[0].summary(), plural(n, "is", "are"))
 	}
 	switch {
 	case given.noHeader != nil && r.noHeader:
 	case r.noHeader:
 		note("Line %d reads as data, so the file is taken to have no header and its columns are numbered. "+
-			"Set the option no_header to false if that line is a header.", first.line)
+			"Set `no_header` to `false` if that line is a header.", first.line)
 	case given.noHeader == nil && slices.ContainsFunc(first.cells, func(c sampled) bool { return c.kind != values.Text && c.kind != values.Empty }):
-		note("Line %d is taken as the header, although it holds values such as numbers or dates. Set the option no_header if it is data.",
+		note("Line %d is taken as the header, although it holds values such as numbers or dates. Set `no_header` to `true` if it is data.",
 			first.line)
 	case len(r.titles) == 0 && mightHead(first, below):
-		note("Line %d is taken as the header, although line %d could be. Set the option header_row if that is wrong.",
+		note("Line %d is taken as the header, although line %d could be. Set `header_row` if that is wrong.",
 			first.line, below[0].line)
 	}
 	return notes
@@ -86,7 +86,7 @@ func (s *scanner) scanNotes(given overrides) []string {
 	var notes []string
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if above := s.firstLine - 1; given.headerRow > 1 {
-		note("The table starts on line %d, as the option header_row says; what is above it is left out.", s.firstLine)
+		note("The table starts on line %d, as `header_row` says; what is above it is left out.", s.firstLine)
 	} else if blank := above - s.layout.skip; blank > 0 {
 		note("The table starts on line %d, after %s.", s.firstLine, counted(blank, "blank line", "blank lines"))
 	}

@@ -31,18 +31,18 @@ func (t *typer) chooseOrder() report.Notation {
 
 // doubtOrder returns a date that contradicts date_order, or that nothing but that option would settle.
 func (t *typer) doubtOrder(order report.Notation) objection {
-	const eitherOrder = "set date_order to dmy for the day first, or to mdy for the month first"
+	const eitherOrder = "set `date_order` to `dmy` for the day first, or to `mdy` for the month first"
 	given, day, month := t.file.dateOrder, &t.DayFirst, &t.MonthFirst
 	switch {
 	case given == "" && order == "":
 		return objection{day.Ordered, "could have its day or its month first, and no other value settles which", eitherOrder}
 	case given == "" || day.Layout.IsOrdered():
 	case order == "":
-		return objection{values.Earliest(day.Ordered, month.Ordered), "does not start with its year, as the date_order ymd says", eitherOrder}
+		return objection{values.Earliest(day.Ordered, month.Ordered), "does not start with its year, as the `date_order` `ymd` says", eitherOrder}
 	default:
 		own, other := t.timesIn(order).Misfit, t.timesIn(rivalOf(order)).Misfit
 		if !other.Found() || other.Line > own.Line {
-			return objection{own, "is not a date in the date_order " + given, "correct the value, or set " + notations[rivalOf(order)].option}
+			return objection{own, "is not a date in the `date_order` `" + given + "`", "correct the value, or set " + notations[rivalOf(order)].option}
 		}
 	}
 	return objection{}

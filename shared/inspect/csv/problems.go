@@ -69,7 +69,7 @@ func (s *scanner) unclosedQuote(raw []byte) error {
 	r := atLine(codeUnclosedQuote, line,
 		fmt.Sprintf("A quote opens value %d on line %d, and no quote closes it at the end of a value.", s.parser.fields+1, line),
 		"If the file was cut off, upload all of it. Otherwise close the quote and double any quotes inside it, "+
-			"or set the option quote to a character that the file does not use.")
+			"or set `quote` to a character that the file does not use.")
 	if s.parser.fields < s.width {
 		r.Columns = []string{columnNames(s.headings)[s.parser.fields]}
 	}
@@ -85,20 +85,20 @@ func (p *pass) faults() []refusal.Refusal {
 		return []refusal.Refusal{{Code: codeEmpty, Cause: "The file has no header and no records.", WayOut: "Upload a file with at least a header."}}
 	case row > 0 && s.firstLine != row:
 		return []refusal.Refusal{*atLine(codeNoHeaderRow, row,
-			fmt.Sprintf("The option header_row names line %d, which is blank or past the end of the file.", row),
+			fmt.Sprintf("The option `header_row` names line %d, which is blank or past the end of the file.", row),
 			"Count every line from 1, blank ones too, or leave the option out.")}
 	case s.layout.rival != 0:
 		faults = append(faults, *atLine(codeAmbiguous, s.firstLine,
 			fmt.Sprintf("The file reads equally well with %s and with %s between its values.",
 				delimiterName(s.layout.delimiter), delimiterName(s.layout.rival)),
-			"Say which with the option delimiter."))
+			"Say which with `delimiter`."))
 	}
 	if t := &s.tooLong; t.count > 0 {
 		faults = append(faults, t.refusal(codeTooManyValues, nil,
 			fmt.Sprintf("%s more values than the table's %s (%s; as many as %d), and the engine would drop the rest.",
 				counted(t.count, "record has", "records have"), counted(int64(s.width), "column", "columns"), t.where(), s.mostValues),
-			fmt.Sprintf("Quote the values that hold %s, or give every column a heading. If line %d is a title, set the option header_row; "+
-				"if the separator is another, set the option delimiter.", delimiterName(s.layout.delimiter), s.firstLine)))
+			fmt.Sprintf("Quote the values that hold %s, or give every column a heading. If line %d is a title, set `header_row`; "+
+				"if the separator is another, set `delimiter`.", delimiterName(s.layout.delimiter), s.firstLine)))
 	}
 	return faults
 }
@@ -154,7 +154,7 @@ func (p *pass) conversion() defect {
 	}
 	if p.charset.origin == assumed {
 		r.Cause = fmt.Sprintf("The text is not UTF-8, which is all that the engine reads (first on line %d). It reads as windows-1252.", p.firstNotUTF8)
-		r.WayOut = "If it is in another encoding, name that with the option encoding, or export the file again as UTF-8."
+		r.WayOut = "If it is in another encoding, name that with `encoding`, or export the file again as UTF-8."
 	}
 	if p.firstNotUTF8 > 0 {
 		r.Line, r.Lines = p.firstNotUTF8, []int64{p.firstNotUTF8}
@@ -179,7 +179,7 @@ func (p *pass) repairObstacle(preview []byte) *refusal.Refusal {
 	if !after.sameAs(&p.scanner.layout) {
 		return refusal.New(refusal.BadFile, codeAmbiguous,
 			"The file needs a repair, and its separator, quote or header is too unclear to be found again afterwards.",
-			"Set the options delimiter, quote, header_row and no_header.")
+			"Set `delimiter`, `quote`, `header_row` and `no_header`.")
 	}
 	return nil
 }
@@ -211,7 +211,7 @@ func (p *pass) problems(columns []report.Column, preview []byte) []refusal.Refus
 
 func offerRepair(r *refusal.Refusal) string {
 	if r.Code == codeLineBreak {
-		return "Register with repair to save a corrected version, in which each cell's lines are joined with single spaces."
+		return "Turn on `repair` to save a corrected version, in which each cell's lines are joined with single spaces."
 	}
-	return "Register with repair to save a corrected version."
+	return "Turn on `repair` to save a corrected version."
 }

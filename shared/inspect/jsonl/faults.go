@@ -51,7 +51,7 @@ func notAnObject(line int64, rest []byte, afterRecord bool) *refusal.Refusal {
 }
 
 func nulByte(line int64) *refusal.Refusal {
-	return fault("nul_byte", line, "If the file is UTF-16, set the encoding option to utf-16le or utf-16be and register with repair.",
+	return fault("nul_byte", line, "If the file is UTF-16, set `encoding` to utf-16le or utf-16be and turn on `repair`.",
 		"Line %d holds a NUL byte, which JSON text never does.", line)
 }
 
@@ -75,7 +75,7 @@ func malformed(rec record, encoding string, err error) *refusal.Refusal {
 		return fault("invalid_json", line, "If the file was cut off, upload it again. A line break in a string is written \\n.",
 			"The record on line %d ends before its object does.", line)
 	case !utf8.Valid(rec.text):
-		return fault("invalid_encoding", line, "Name the file's encoding in the encoding option and register with repair, or save it as UTF-8.",
+		return fault("invalid_encoding", line, "Name the file's encoding with `encoding` and turn on `repair`, or save it as UTF-8.",
 			"Line %d holds bytes that are not %s text.", line, encoding)
 	case strings.Contains(detail, "surrogate"):
 		return fault("lone_surrogate", line, "Write the whole character, or remove the escape.",

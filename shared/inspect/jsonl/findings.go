@@ -123,7 +123,7 @@ func (f *findings) problems() []refusal.Refusal {
 		mendable[i].WayOut = "Write the file as UTF-8, with one object on each line."
 		if len(f.faults) == 0 {
 			mendable[i].Repairable = true
-			mendable[i].WayOut = "Register with repair, which saves a version in UTF-8 with one object on each line and changes no value."
+			mendable[i].WayOut = "Turn on `repair`, which saves a version in UTF-8 with one object on each line and changes no value."
 		}
 	}
 	all := append(append([]refusal.Refusal{}, f.faults...), mendable...)

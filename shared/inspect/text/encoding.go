@@ -99,7 +99,7 @@ func lookUp(name string) (string, encoding.Encoding, error) {
 	if found, err := ianaindex.IANA.Encoding(name); err == nil && found != nil {
 		return name, found, nil
 	}
-	return "", nil, refusal.Invalid("The encoding %q is not known. Use a name such as windows-1252, shift_jis or utf-16le.", name)
+	return "", nil, refusal.Invalid("The `encoding` %q is not known. Use a name such as windows-1252, shift_jis or utf-16le.", name)
 }
 
 // strict marks what a legacy decoder replaced, and notices whether it changed anything.

@@ -78,8 +78,8 @@ func (d Difference) Breach(rule record.SchemaRule) error {
 		return nil
 	}
 	return refusal.New(refusal.BadFile, "schema_change",
-		fmt.Sprintf("Its columns differ (%s), and on_schema_change is %s.", d, rule),
-		"Write a version with the table's columns, or move the table with accept to take the new ones.")
+		fmt.Sprintf("Its columns differ (%s), and `on_schema_change` is `%s`.", d, rule),
+		"Write a version with the table's columns, or move the table with `accept` to take the new ones.")
 }
 
 // InOrderOf puts columns in the order that a table already has, with new ones last. The view

@@ -61,9 +61,9 @@ func readingNotes(r record.Reading, rep report.Report) []string {
 	switch {
 	case !remembersHeader(r):
 	case *r.NoHeader && (r.Anew || rep.FirstRowDiffers):
-		return []string{"The first row is read as data, as it was in the table's earlier versions; set no_header to false if it is a header."}
+		return []string{"The first row is read as data, as it was in the table's earlier versions; set `no_header` to `false` if it is a header."}
 	case rep.FirstRowDiffers:
-		return []string{"The first row is read as the header, as it was in the table's earlier versions, although it looks like data; set no_header if it is."}
+		return []string{"The first row is read as the header, as it was in the table's earlier versions, although it looks like data; set `no_header` to `true` if it is."}
 	}
 	return []string{}
 }

@@ -18,6 +18,6 @@ func Fingerprint[Request any](request Request) string {
 
 // Reused refuses a key that stands for another request. Scope ends the sentence, as in "to this table".
 func Reused(scope string) error {
-	return refusal.New(refusal.Conflict, "idempotency_key_reused", "This Idempotency-Key was used for another request "+scope+".",
+	return refusal.New(refusal.Conflict, "idempotency_key_reused", "This `Idempotency-Key` was used for another request "+scope+".",
 		"Use a new key for each new write.")
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// Comforts for pages that work without them: local times, copying, and buttons that show they are busy.
+// Comforts for pages that work without them: local times, copying, keys, and buttons that show they are busy.
 
 for (const time of document.querySelectorAll("time")) {
   time.title = time.textContent ?? "";
@@ -36,6 +36,8 @@ for (const button of document.querySelectorAll("button")) {
 document.querySelector("textarea")?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) document.getElementById("run")?.click();
 });
+
+addEventListener("keydown", (event) => event.key === "Escape" && document.getElementById("cancel")?.click());
 
 for (const select of document.querySelectorAll("select")) {
   // Only after a click: with the arrow keys, each step would leave the page.

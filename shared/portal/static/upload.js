@@ -2,6 +2,7 @@
 // Uploads with a progress bar: through the portal when the file fits a request, and otherwise straight to S3.
 
 /** @typedef {{url: string, offset: number, size: number}} Part */
+/** @typedef {{reference?: string, heading?: string, effects?: string[]}} Namesake */
 /** @typedef {{address: string, bodyLimit: number, csrf: string, signal: AbortSignal, progress: (sent: number) => void}} Transfer */
 
 const PARTS_AT_ONCE = 3;
@@ -36,7 +37,7 @@ function send(method, url, { body, csrf, signal, progress }) {
  * @param {Transfer} transfer
  * @param {string} path
  * @param {Blob} [body]
- * @returns {Promise<{location: string, id: string, parts: Part[]}>} a page to go to, or an upload's plan
+ * @returns {Promise<{location: string, id: string, parts: Part[]} & Namesake>} a page to go to, an upload's plan, or a namesake
  */
 async function ask({ address, csrf, signal, progress }, path, body) {
   const { status, response } = await send("POST", address + path, { body, csrf, signal, progress: body && progress });
@@ -66,7 +67,7 @@ async function putPart(part, file, signal, progress) {
 /**
  * @param {Transfer} transfer
  * @param {File} file
- * @param {URLSearchParams} target a new file's name, or the reference of the file that gets a version
+ * @param {URLSearchParams} target the file's name, and the reference of any file that gets it as a version
  * @returns {Promise<string>} the page to go to
  */
 async function upload(transfer, file, target) {
@@ -88,13 +89,39 @@ async function upload(transfer, file, target) {
   return (await ask(transfer, `/${plan.id}/complete`)).location;
 }
 
+/**
+ * A folder arrives as a file that cannot be read, and sending it would look like a broken connection.
+ * @param {File} file
+ * @returns {Promise<void>}
+ */
+async function requireReadable(file) {
+  await file.stream().getReader().read().catch(() => {
+    throw new Error(`${file.name} is a folder, or cannot be read. Choose a file: for a folder, one of the files in it.`);
+  });
+}
+
+/**
+ * @param {HTMLElement} panel
+ * @param {Namesake} namesake
+ * @returns {Promise<string>} the value of the button that was pressed
+ */
+function offerVersion(panel, { heading = "", effects = [] }) {
+  panel.querySelector("strong")?.replaceChildren(heading);
+  panel.querySelector("ul")?.replaceChildren(...effects.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  return new Promise((resolve) => {
+    panel.onclick = ({ target }) => target instanceof HTMLButtonElement && resolve(target.value);
+  });
+}
+
 /** @param {HTMLFormElement} form */
 function attach(form) {
   const find = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (form.querySelector(selector));
   const picker = /** @type {HTMLInputElement} */ (find("[type=file]"));
   const bar = /** @type {HTMLProgressElement} */ (find("progress"));
-  const [zone, panel, status, cancel, alert] = [".dropzone", ".transfer", "[role=status]", ".transfer button", "[role=alert]"].map(find);
-  const showPanel = (/** @type {boolean} */ busy) => ([zone.hidden, panel.hidden] = [busy, !busy]);
+  const [status, cancel, alert] = ["[role=status]", ".transfer button", "[role=alert]"].map(find);
+  const panels = [".dropzone", ".namesake", ".transfer"].map(find);
+  const [zone, choosing, sending] = panels;
+  const show = (/** @type {HTMLElement} */ shown) => panels.forEach((panel) => (panel.hidden = panel !== shown));
   const complain = (/** @type {string} */ message) => ([alert.textContent, alert.hidden] = [message, !message]);
   // The same file, chosen again after an upload that seemed to fail, goes under the same key and is stored once.
   let last = { upload: "", key: "" };
@@ -103,38 +130,61 @@ function attach(form) {
     return last.key;
   };
 
+  /**
+   * @param {Transfer} transfer
+   * @param {File} file
+   * @returns {Promise<string | undefined>} the file that gets it as a version, "" for a new file, or nothing if that was cancelled
+   */
+  async function destination(transfer, file) {
+    if (form.dataset.reference) return form.dataset.reference;
+    const namesake = await ask(transfer, `/namesake?${new URLSearchParams({ name: file.name })}`);
+    if (!namesake.reference) return "";
+    show(choosing);
+    const answer = await offerVersion(choosing, namesake);
+    return { version: namesake.reference, separate: "" }[answer];
+  }
+
   /** @param {FileList | null | undefined} files */
   async function start(files) {
     if (!files?.length || zone.hidden) return;
     if (files.length > 1) return complain("Drop one file at a time.");
     const [file, fields, stop] = [files[0], new FormData(form), new AbortController()];
-    const { upload: address = "", bodyLimit, reference } = form.dataset;
-    const target = new URLSearchParams(reference ? { reference, change_summary: String(fields.get("change_summary")) } : { name: file.name });
-    target.set("idempotency_key", keyFor(`${target} ${file.name} ${file.size} ${file.lastModified}`));
+    let saving = false;
     const progress = (/** @type {number} */ sent) => {
-      const sending = sent < file.size;
-      status.textContent = sending ? `Uploading ${file.name}: ${Math.floor((100 * sent) / file.size)}%` : `Saving ${file.name}…`;
-      cancel.hidden = !sending;
-      if (sending) bar.value = sent / file.size;
-      else bar.removeAttribute("value");
+      saving = sent > 0 && sent >= file.size;
+      status.textContent = saving ? `Saving ${file.name}…` : `Uploading ${file.name}: ${Math.floor((100 * sent) / (file.size || 1))}%`;
+      if (saving) bar.removeAttribute("value");
+      else bar.value = sent / (file.size || 1);
     };
+    const transfer = { address: form.dataset.upload ?? "", bodyLimit: Number(form.dataset.bodyLimit), csrf: String(fields.get("csrf")), signal: stop.signal, progress };
     complain("");
-    showPanel(true);
+    show(sending);
     progress(0);
-    cancel.onclick = () => stop.abort();
-    addEventListener("beforeunload", (event) => event.preventDefault(), { signal: stop.signal });
-    try {
-      const next = await upload({ address, bodyLimit: Number(bodyLimit), csrf: String(fields.get("csrf")), signal: stop.signal, progress }, file, target);
+    cancel.onclick = () => {
       stop.abort();
-      last = { upload: "", key: "" };
-      addEventListener("pagehide", () => showPanel(false), { once: true });
-      location.assign(next);
+      if (saving) complain(`Stopped waiting, but all of ${file.name} had been sent, so it may still be saved. Choosing it again here stores it only once.`);
+    };
+    try {
+      await requireReadable(file);
+      const reference = await destination(transfer, file);
+      if (reference !== undefined) {
+        const target = new URLSearchParams({ name: file.name, ...(reference && { reference, change_summary: String(fields.get("change_summary") ?? "") }) });
+        target.set("idempotency_key", keyFor(`${target} ${file.size} ${file.lastModified}`));
+        show(sending);
+        addEventListener("beforeunload", (event) => event.preventDefault(), { signal: stop.signal });
+        const next = await upload(transfer, file, target);
+        stop.abort();
+        last = { upload: "", key: "" };
+        addEventListener("pagehide", () => show(zone), { once: true });
+        return location.assign(next);
+      }
     } catch (error) {
       if (!stop.signal.aborted && error instanceof Error) complain(error.message);
-      stop.abort();
-      showPanel(false);
+    } finally {
+      picker.value = "";
     }
-    picker.value = "";
+    stop.abort();
+    show(zone);
   }
 
   picker.addEventListener("change", () => start(picker.files));

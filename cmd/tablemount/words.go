@@ -1,0 +1,31 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// flagNames are the options whose flags are not named after them.
+var flagNames = map[refusal.Option]string{
+	"table_name": "--name", "column_types": "--column-type", "columns": "--column-type", "uri": "address", "replace": "replacing",
+}
+
+func flagOf(option refusal.Option) string {
+	return cmp.Or(flagNames[option], "--"+strings.ToLower(strings.ReplaceAll(string(option), "_", "-")))
+}
+
+// inFlags returns a message of the service with flags in place of the API's options.
+func inFlags(message string) string {
+	return refusal.Reword(message, func(option refusal.Option, value string) string { return cmp.Or(value, flagOf(option)) })
+}
+
+// shownAs returns a file's label, and where it is unless it was uploaded.
+func shownAs(file client.Source) string {
+	if file.Location == "" {
+		return file.Label
+	}
+	return file.Label + " at " + file.Location
+}

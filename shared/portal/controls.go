@@ -1,0 +1,105 @@
+package portal
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// control is how the screen offers one of the API's options. Forms are drawn from it, and messages are worded from it.
+type control struct {
+	Label string
+	// Hint is a text field's placeholder, or the line under a box.
+	Hint    string
+	Choices []choice
+	// Suggestions are offered in a text field.
+	Suggestions []string
+}
+
+type choice struct{ Value, Label, Hint string }
+
+const detect = "Detect"
+
+var columnTypes = control{Label: "Column types"}
+
+var controls = map[refusal.Option]control{
+	"uri":        {Label: "Key or folder"},
+	"match":      {Label: "Pattern", Hint: "keys_*.csv"},
+	"table_name": {Label: "Table name", Hint: "From the file’s name"},
+	"follow": {Label: "When the file gets a new version", Choices: []choice{
+		{"true", "Follow the file", "The table moves onto each new version."}, {"false", "Stay pinned", "The rows stay until you move the table."},
+	}},
+	"on_schema_change": {Label: "If the columns change", Choices: []choice{
+		{Value: "follow", Label: "Follow any change"}, {Value: "additive", Label: "Follow only added columns"}, {Value: "freeze", Label: "Stay behind"},
+	}},
+	"repair": {Label: "Repair", Hint: "Saves a corrected version of any version that needs one."},
+	"typed":  {Label: "Detect numbers, dates and booleans", Hint: "A type is used only if every row fits it."},
+	"widen":  {Label: "Allow text in typed columns", Hint: "A column that gets text becomes VARCHAR, for good."},
+	"accept": {Label: "Accept its columns", Hint: "Loads a file that has none of the table’s columns."},
+
+	"column_types": columnTypes, "columns": columnTypes,
+
+	"delimiter":  {Label: "Delimiter", Hint: detect, Suggestions: []string{",", ";", "|", "tab"}},
+	"quote":      {Label: "Quote", Hint: detect},
+	"encoding":   {Label: "Encoding", Hint: detect, Suggestions: []string{"utf-8", "windows-1252", "windows-1250", "utf-16le", "shift_jis", "gbk"}},
+	"header_row": {Label: "Header row", Hint: detect},
+	"no_header":  {Label: "First row", Choices: []choice{{Label: detect}, {Value: "false", Label: "Is a header"}, {Value: "true", Label: "Is data"}}},
+	"decimal_mark": {Label: "Decimal mark", Choices: []choice{
+		{Label: detect}, {".", "Point", "1,234.50"}, {",", "Comma", "1.234,50"},
+	}},
+	"date_order": {Label: "Date order", Choices: []choice{
+		{Label: detect}, {"dmy", "Day first", "31/01/2026"}, {"mdy", "Month first", "01/31/2026"}, {"ymd", "Year first", "2026/01/31"},
+	}},
+}
+
+// withoutControl words the options that the portal sets by itself.
+var withoutControl = map[refusal.Option]string{"Idempotency-Key": "form", "replace": "replacing, by registering again,"}
+
+// spell returns what the screen calls one of the control's values.
+func (c control) spell(value string) string {
+	if at := slices.IndexFunc(c.Choices, func(o choice) bool { return o.Value == value }); at >= 0 {
+		return c.Choices[at].Label
+	}
+	return cmp.Or(map[string]string{"true": "on", "false": "off"}[value], value)
+}
+
+// words returns a rule's message with the screen's controls in place of the API's options.
+func words(message string) string {
+	return refusal.Reword(message, func(option refusal.Option, value string) string {
+		c, known := controls[option]
+		switch {
+		case !known:
+			return cmp.Or(value, withoutControl[option])
+		case value != "":
+			return "“" + c.spell(value) + "”"
+		}
+		return "“" + c.Label + "”"
+	})
+}
+
+// field is a control as one form has it.
+type field struct {
+	control
+	Form, Name, Value string
+	Blamed            bool
+}
+
+// Field returns the form's field for an option.
+func (f form) Field(option refusal.Option) field {
+	drawn := field{control: controls[option], Form: f.Name, Name: string(option), Value: f.Get(string(option)), Blamed: f.Blames(option)}
+	// A stored reading keeps its first row once that is settled, so it cannot be left to detection again.
+	if option == "no_header" && f.Has(wasField) {
+		if drawn.Choices = slices.Clone(drawn.Choices); f.was().Get("no_header") == "" {
+			drawn.Choices[0].Label = "As it is now"
+		} else {
+			drawn.Choices = drawn.Choices[1:]
+		}
+	}
+	return drawn
+}
+
+// Select returns a field of the form's own, which no message names.
+func (f form) Select(name, label string, choices []choice) field {
+	return field{control: control{Label: label, Choices: choices}, Name: name, Value: f.Get(name)}
+}

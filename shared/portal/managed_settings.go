@@ -1,0 +1,226 @@
+package portal
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/config"
+	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/managed"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// clearancePrefix starts the name of the field that holds a column's mask, which is blank for none.
+const clearancePrefix = "clearance."
+
+// settingsCard has the forms that change what is said about a managed table.
+type settingsCard struct {
+	About, Subscription, Policy, Masks, Rename, Delete form
+
+	Feed, FeedMode, RenameColumn, DeleteColumn, DeleteTest field
+	MaskFields                                             []field
+}
+
+func (v *visit) settingsCard(table managed.Table, recent []files.Description) settingsCard {
+	subscribed, masks := url.Values{"mode": {string(usualMode(table))}}, url.Values{}
+	if sub := table.Subscription; sub != nil {
+		subscribed = optionFields(sub.Options)
+		subscribed["reference"], subscribed["mode"] = []string{sub.Reference}, []string{string(sub.Mode)}
+	}
+	columns := []choice{{Label: "Choose a column"}}
+	for _, column := range table.Columns {
+		if columns = append(columns, choice{Value: column.Name, Label: column.Name}); isMask(column.Clearance) {
+			masks.Set(clearancePrefix+column.Name, string(column.Clearance))
+		}
+	}
+	c := settingsCard{
+		About: v.storedForm("about", url.Values{
+			"description": {table.Description}, "classification": {string(table.Classification)}, "primary_key": {keyText(table)},
+		}),
+		Subscription: v.storedForm("subscription", subscribed), Masks: v.storedForm("masks", masks),
+		Policy: v.storedForm("policy", url.Values{"write_policy": {string(table.WritePolicy)}}), Rename: v.form("rename", nil), Delete: v.form("delete", nil),
+	}
+	c.Feed, c.FeedMode = v.fileField(c.Subscription, "None", recent), modeField(c.Subscription, table)
+	if sub := table.Subscription; sub != nil && !slices.ContainsFunc(c.Feed.Choices, func(o choice) bool { return o.Value == sub.Reference }) {
+		c.Feed.Choices = slices.Insert(c.Feed.Choices, 1, choice{Value: sub.Reference, Label: shownAs(*table.SubscribedTo)})
+	}
+	c.RenameColumn, c.DeleteColumn = c.Rename.Select("column", "Column", columns), c.Delete.Select("column", "Column", columns)
+	c.DeleteTest = c.Delete.Select("op", "Test", offeredTests)
+	clearances := v.clearances()
+	for _, column := range table.Columns {
+		c.MaskFields = append(c.MaskFields, c.Masks.Select(clearancePrefix+column.Name, column.Name, clearances))
+	}
+	return c
+}
+
+func isMask(clearance config.Level) bool { return !config.Levels[0].Clears(clearance) }
+
+// clearances are the masks that a column can have, each with who would see through it.
+func (v *visit) clearances() []choice {
+	choices := []choice{{Label: "Not masked"}}
+	for _, level := range config.Levels[1:] {
+		choices = append(choices, choice{Value: string(level), Label: string(level), Hint: "seen by " + personas(v.runner.Managed.Viewers(level))})
+	}
+	return choices
+}
+
+func personas(names []string) string { return cmp.Or(strings.Join(names, ", "), "nobody") }
+
+// setting is an action that edits a managed table. Plan returns the edit, and a sentence for each thing that it does.
+// It confirms what it must.
+func setting(plan func(*visit, form, managed.Table) (managed.Edit, []string, error)) action {
+	return quick(func(v *visit, f form) error {
+		table, err := v.managedTable()
+		if err != nil {
+			return err
+		}
+		edit, done, err := plan(v, f, table)
+		if err != nil {
+			return err
+		}
+		if len(done) == 0 {
+			return v.done(v.here(), "You changed nothing, so nothing was saved.")
+		}
+		if _, err := v.runner.Managed.Edit(v.ctx, v.caller, table.ID, edit); err != nil {
+			return err
+		}
+		return v.done(v.here(), done[0], done[1:]...)
+	})
+}
+
+func (v *visit) planAbout(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
+	if edit.Description = f.changed("description"); edit.Description != nil {
+		done = append(done, "Saved the description.")
+	}
+	if level := f.changed("classification"); level != nil {
+		edit.Classification, done = config.Level(*level), append(done, fmt.Sprintf("The classification is now %s.", *level))
+	}
+	if text := f.changed("primary_key"); text != nil {
+		edit.PrimaryKey = new(strings.FieldsFunc(*text, func(r rune) bool { return r == ',' || r == ' ' }))
+		key := cmp.Or(strings.Join(*edit.PrimaryKey, ", "), "none")
+		if done = append(done, fmt.Sprintf("The primary key is now %s.", key)); len(table.PrimaryKey) > 0 {
+			q := question{Heading: fmt.Sprintf("Change the primary key of %s?", table.Name), Button: "Change the key"}
+			q.add("It goes from %s to %s. Upserts match rows by it, and there are none without one.", keyText(table), key)
+			err = v.confirm(q)
+		}
+	}
+	return edit, done, err
+}
+
+func (v *visit) planSubscription(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
+	asked, was := managed.SubscriptionChoice{Reference: f.Get("reference"), Mode: record.Mode(f.Get("mode"))}, table.Subscription
+	if f.changed("reference") != nil {
+		f.Del(wasField) // for another file, every option that the form has is meant
+	}
+	options, err := f.optionChanges()
+	if err != nil || (asked.Reference == "" && was == nil) {
+		return edit, nil, err
+	}
+	asked.Options = &options
+	outcome := fmt.Sprintf("%s no longer loads any file by itself.", table.Name)
+	if asked.Reference != "" {
+		outcome = fmt.Sprintf("%s %ss the rows of each new version of %s.", table.Name, asked.Mode, v.nameOf(asked.Reference, table))
+	}
+	if was != nil && (was.Reference != asked.Reference || was.Mode != asked.Mode) {
+		q := question{Heading: fmt.Sprintf("Change what %s loads?", table.Name), Button: "Change the subscription"}
+		if asked.Reference == "" {
+			q = question{Heading: fmt.Sprintf("End the subscription of %s?", table.Name), Button: "End the subscription"}
+		}
+		q.add("Now it %ss the rows of each new version of %s.", was.Mode, shownAs(*table.SubscribedTo))
+		q.add("Afterwards, %s", outcome)
+		err = v.confirm(q)
+	}
+	return managed.Edit{Subscription: &asked}, []string{outcome}, err
+}
+
+// nameOf shows a file of the visitor's, or the one that a table subscribes to. Any other is for the rule to refuse.
+func (v *visit) nameOf(reference string, table managed.Table) string {
+	if table.Subscription != nil && table.Subscription.Reference == reference {
+		return shownAs(*table.SubscribedTo)
+	}
+	ref, _ := files.ParseRef(reference)
+	file, _ := v.registry.Files.Describe(v.ctx, v.caller, ref)
+	return cmp.Or(shownAs(sourceOf(file)), "a file that you cannot open")
+}
+
+func (v *visit) planMasks(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
+	q := question{Heading: fmt.Sprintf("Change who sees the columns of %s?", table.Name), Button: "Change the masks"}
+	asked := f.changedUnder(clearancePrefix)
+	for _, name := range slices.Sorted(maps.Keys(asked)) {
+		at := slices.IndexFunc(table.Columns, func(c managed.Column) bool { return c.Name == name })
+		if at < 0 {
+			return edit, nil, refusal.Invalid("The table no longer has a column %s, so nothing was saved.", name)
+		}
+		was, level := table.Columns[at].Clearance, config.Level(cmp.Or(asked[name], "public"))
+		before, after := v.runner.Managed.Viewers(was), v.runner.Managed.Viewers(level)
+		edit.Columns = append(edit.Columns, managed.ColumnClearance{Name: name, Clearance: level})
+		done = append(done, fmt.Sprintf("%s is now %s, and seen by %s.", name, masking(level), personas(after)))
+		q.add("%s is %s and seen by %s. It will be %s and seen by %s.", name, masking(was), personas(before), masking(level), personas(after))
+	}
+	if len(done) > 0 {
+		err = v.confirm(q)
+	}
+	return edit, done, err
+}
+
+func masking(level config.Level) string {
+	if isMask(level) {
+		return "masked below " + string(level)
+	}
+	return "not masked"
+}
+
+func (v *visit) planPolicy(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
+	if f.changed("write_policy") == nil {
+		return edit, nil, nil
+	}
+	if edit.WritePolicy = record.WritePolicy(f.Get("write_policy")); edit.WritePolicy == record.OpenFull {
+		q := question{Heading: fmt.Sprintf("Let external engines change %s?", table.Name), Button: "Let them"}
+		q.add("An engine with an administrator’s token can then overwrite or delete every row, and only a rollback within the retention period brings them back.")
+		q.add("Choose it only where you control the whole pipeline.")
+		err = v.confirm(q)
+	}
+	return edit, []string{fmt.Sprintf("External engines are now set to “%s”.", policies.spell(f.Get("write_policy")))}, err
+}
+
+func (v *visit) renameColumn(f form) error {
+	table, err := v.managedTable()
+	if err != nil {
+		return err
+	}
+	column := f.Get("column")
+	at := slices.IndexFunc(table.Columns, func(c managed.Column) bool { return c.Name == column })
+	if at < 0 {
+		return refusal.Invalid("Choose a column.")
+	}
+	q := question{Heading: fmt.Sprintf("Rename %s to %s?", column, f.Get("name")), Button: "Rename"}
+	q.add("Queries on %s that name %s will stop working. Files may still use that name.", table.QueryTable, column)
+	if err := v.confirm(q); err != nil {
+		return err
+	}
+	if table, err = v.runner.Managed.RenameColumn(v.ctx, v.caller, table.ID, column, f.Get("name")); err != nil {
+		return err
+	}
+	return v.done(v.here(), fmt.Sprintf("Renamed %s to %s.", column, table.Columns[at].Name))
+}
+
+func (v *visit) archive(form) error {
+	table, err := v.runner.Managed.Archive(v.ctx, v.caller, v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return v.done(v.here(), fmt.Sprintf("Archived %s. It can still be queried, and takes no writes.", table.Name))
+}
+
+func (v *visit) unarchive(form) error {
+	table, err := v.runner.Managed.Restore(v.ctx, v.caller, v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return v.done(v.here(), fmt.Sprintf("Restored %s. It takes writes again.", table.Name))
+}
