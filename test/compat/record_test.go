@@ -60,7 +60,7 @@ func (r recording) credentials() {
 	_, err = keys.Revoke(ctx, key.ID)
 	require.NoError(r.t, err)
 
-	r.Analyst.SignIn()
+	r.Analyst.SignIn().Submit("files", "add", nil).Is(http.StatusBadRequest)
 	sessions := auth.Sessions{DB: r.db.DB}
 	token, err := sessions.Start(ctx, r.Admin.Caller)
 	require.NoError(r.t, err)

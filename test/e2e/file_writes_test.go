@@ -290,11 +290,9 @@ func TestAPortalFormThatIsSentTwiceWritesOnce(t *testing.T) {
 		visitor.Upload(url.Values{"name": {"b.csv"}, "idempotency_key": {"new"}}, stores)
 		visitor.Upload(url.Values{"reference": {file.Reference}, "idempotency_key": {"next"}}, edition(2))
 	}
-	key := regexp.MustCompile(`name="idempotency_key" value="(\w+)"`).FindStringSubmatch(string(visitor.Get(file.Page()).Body))
-	require.NotNil(t, key)
-	for range 2 {
-		visitor.Post(file.Page()+"/restore", url.Values{"version": {"1"}, "idempotency_key": {key[1]}})
-	}
+	asked := visitor.Submit(file.Page(), "restore", url.Values{"version": {"1"}})
+	assert.Contains(t, visitor.Agree(asked).Text(), "Saved version 3.")
+	assert.Contains(t, visitor.Agree(asked).Text(), "That question was answered already")
 	requireVersions(t, d, 4)
 }
 

@@ -30,6 +30,7 @@ type portalSurface struct {
 var problemCode = regexp.MustCompile(`(?:data-code=|"code":)"(\w+)"`)
 
 func (s portalSurface) code(page harness.Page) refusal.Code {
+	page = s.Agree(page)
 	require.NotContains(s.t, page.URL.Path, "sign-in")
 	if page.Status == http.StatusOK {
 		return allowed
@@ -40,13 +41,13 @@ func (s portalSurface) code(page harness.Page) refusal.Code {
 }
 
 func (s portalSurface) register(file harness.File, connection, tableName string) refusal.Code {
-	return s.code(s.Post(file.Page(), url.Values{"connection": {connection}, "table_name": {tableName}}))
+	return s.code(s.Submit(file.Page(), "register", url.Values{"connection": {connection}, "table_name": {tableName}}))
 }
 
 func (s portalSurface) list(file harness.File) refusal.Code { return s.code(s.Get(file.Page())) }
 
 func (s portalSurface) unregister(table registry.Table) refusal.Code {
-	return s.code(s.Post("tables/"+table.ID+"/unregister", nil))
+	return s.code(s.Submit("tables", "unregister", url.Values{"table": {table.ID}}))
 }
 
 func (s portalSurface) write(file harness.File, content string) refusal.Code {
@@ -54,14 +55,14 @@ func (s portalSurface) write(file harness.File, content string) refusal.Code {
 }
 
 func (s portalSurface) delete(file harness.File) refusal.Code {
-	return s.code(s.Post(file.Page()+"/delete", nil))
+	return s.code(s.Submit(file.Page(), "delete", nil))
 }
 
 // query runs on the page of one of the connection's tables. To a caller who is not
 // granted the connection that page does not exist, which is how the portal says so.
 func (s portalSurface) query(connection, sql string) refusal.Code {
 	table := harness.Get[registry.TableListing](s.d.Admin, "tables?connection="+connection).Tables[0]
-	code := s.code(s.Post("tables/"+table.ID, url.Values{"sql": {sql}}))
+	code := s.code(s.Submit("tables/"+table.ID, "query", url.Values{"sql": {sql}}))
 	if code == "table_not_found" {
 		return "connection_not_granted"
 	}
@@ -69,11 +70,11 @@ func (s portalSurface) query(connection, sql string) refusal.Code {
 }
 
 func (s portalSurface) freeze(table registry.Table) refusal.Code {
-	return s.code(s.Post("tables/"+table.ID+"/choices", url.Values{"on_schema_change": {"freeze"}}))
+	return s.code(s.Submit("tables/"+table.ID+"/choices", "choices", url.Values{"on_schema_change": {"freeze"}}))
 }
 
 func (s portalSurface) move(table registry.Table, version int) refusal.Code {
-	return s.code(s.Post("tables/"+table.ID+"/move", url.Values{"version": {strconv.Itoa(version)}}))
+	return s.code(s.Submit("tables/"+table.ID, "move", url.Values{"version": {strconv.Itoa(version)}}))
 }
 
 func (s portalSurface) history(table registry.Table) refusal.Code {

@@ -56,23 +56,19 @@ var subscribers = map[string]func(t *testing.T, d *harness.Deployment, table har
 	},
 	"portal": func(t *testing.T, d *harness.Deployment, table harness.Managed, feed string) subscriber {
 		v, page := d.Analyst.SignIn(), "managed/"+table.ID
-		post := func(form url.Values) harness.Page {
-			answer := v.Post(page, form)
+		submit := func(form string, fields url.Values) harness.Page {
+			answer := v.Submit(page, form, fields)
 			answer.Is(http.StatusOK)
 			return answer
 		}
 		show := func() string { return v.Get(page).Text() }
 		return subscriber{
-			subscribe: func() { post(url.Values{"do": {"edit"}, "subscribe": {feed}, "mode": {"upsert"}, "delimiter": {"~"}}) },
-			describe:  show,
+			subscribe: func() { submit("subscription", url.Values{"reference": {feed}, "mode": {"upsert"}, "delimiter": {"~"}}) },
+			describe:  func() string { return string(v.Get(page).Body) + show() },
 			history:   show,
-			preview: func() string {
-				assert.Contains(t, show(), "Load this version")
-				assert.Contains(t, string(post(url.Values{"do": {"choose"}, "reference": {feed}, "version": {"2"}}).Body), `name="version" value="2" type="number"`)
-				return post(url.Values{"do": {"preview"}, "reference": {feed}, "version": {"2"}}).Text()
-			},
+			preview:   func() string { return submit("load", url.Values{"reference": {feed}, "version": {"2"}}).Text() },
 			load: func() {
-				post(url.Values{"do": {"write"}, "reference": {feed}, "version": {"2"}, "widen": {"on"}, "accept": {"on"}})
+				v.Agree(submit("load", url.Values{"reference": {feed}, "version": {"2"}, "widen": {"true"}, "accept": {"true"}})).Is(http.StatusOK)
 			},
 		}
 	},
@@ -90,7 +86,7 @@ func TestEverySurfaceTellsWhatASubscriptionDid(t *testing.T) {
 			s := open(t, d, table, feed.Reference)
 
 			s.subscribe()
-			assert.Regexp(t, `delimiter\W+~`, s.describe())
+			assert.Regexp(t, `delimiter(" value)?\W+~`, s.describe())
 			d.Drop("2.csv", "id~n\n2~plenty\n").Deliver()
 			d.Analyst.Do(http.MethodPatch, table.Path(""), managed.Edit{PrimaryKey: &[]string{}}).Is(http.StatusOK)
 			d.Drop("3.csv", "id~n\n3~3\n").Deliver()
@@ -114,12 +110,13 @@ func TestThePortalCreatesATableFromTheVersionAndReadingThatItShowed(t *testing.T
 	d := harness.New(t, harness.WithManagedTables)
 	file, v := d.Analyst.Upload("a.csv", "ann~a\n"), d.Analyst.SignIn()
 	form := url.Values{"reference": {file.Reference}, "delimiter": {"~"}, "no_header": {"true"}, "do": {"review"}}
-	review := v.Post("managed/new", form)
+	page := "managed/new?reference=" + file.Reference
+	review := v.Submit(page, "create", form)
 	assert.Contains(t, review.Text(), "column_2")
 	require.Contains(t, string(review.Body), `name="version" value="1"`)
 
 	d.Analyst.Write(file, "bob~b\n")
 	form["do"], form["version"], form["name"], form["classification"] = nil, []string{"1"}, []string{"t"}, []string{"internal"}
-	v.Post("managed/new", form).Is(http.StatusOK)
+	v.Submit(page, "create", form).Is(http.StatusOK)
 	assert.Equal(t, []string{`["ann","a"]`}, d.RowsOf(harness.Get[harness.Managed](d.Analyst, "managed-tables/t")))
 }

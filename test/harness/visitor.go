@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"html"
 	"io"
 	"maps"
@@ -85,12 +86,35 @@ func (v *Visitor) Post(path string, form url.Values) Page {
 	return v.Send(v.Request(http.MethodPost, path, fields.Encode()))
 }
 
+// Submit sends one of a page's forms.
+func (v *Visitor) Submit(path, form string, fields url.Values) Page {
+	v.d.t.Helper()
+	named := url.Values{"form": {form}}
+	maps.Copy(named, fields)
+	return v.Post(path, named)
+}
+
+// Agree says yes to a page's question. A page that has none is returned as it is.
+func (v *Visitor) Agree(p Page) Page {
+	v.d.t.Helper()
+	if !bytes.Contains(p.Body, []byte(`id="question"`)) {
+		return p
+	}
+	return v.Post(p.Path(), url.Values{"do": {"confirm"}})
+}
+
 // Upload sends a file as the portal's script does.
 func (v *Visitor) Upload(target url.Values, content string) Page {
 	v.d.t.Helper()
 	request := v.Request(http.MethodPost, "uploads/direct?"+target.Encode(), content)
 	request.Header.Set("X-CSRF-Token", v.CSRF)
 	return v.Send(request)
+}
+
+// Path returns the page's address under the portal's prefix, with its query.
+func (p Page) Path() string {
+	_, path, _ := strings.Cut(p.URL.RequestURI(), portal.Prefix)
+	return path
 }
 
 var tag = regexp.MustCompile(`<[^>]*>`)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -98,7 +99,8 @@ func (b *browser) until(condition string) {
 // leave does something that loads another page, and waits until that is not one that waits itself.
 func (b *browser) leave(action func()) {
 	b.t.Helper()
-	run(b, chromedp.Evaluate[bool]("window.leaving = true"))
+	// A page that Back brings out of the browser's memory has its variables still.
+	run(b, chromedp.Evaluate[bool](`addEventListener("pageshow", event => event.persisted && (window.leaving = false)), window.leaving = true`))
 	action()
 	b.until(`!window.leaving && document.readyState === "complete" && !document.getElementById("waiting")`)
 }
@@ -120,6 +122,58 @@ func (b *browser) fill(selector, text string) {
 	run(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%s).value = %s", js(selector), js(text))))
 }
 
+// pick chooses the option whose text starts so.
+func (b *browser) pick(selector, text string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](fmt.Sprintf("[...document.querySelector(%s).options].find(o => o.text.startsWith(%s)).selected = true", js(selector), js(text))))
+}
+
+func (b *browser) value(selector string) string {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%s).value", js(selector))))
+}
+
+// enter types into a field, and presses Enter there.
+func (b *browser) enter(selector, text string) {
+	b.t.Helper()
+	b.leave(func() { run(b, chromedp.SendKeys(chromedp.CSS(selector), text+kb.Enter)) })
+}
+
+// agree says yes to the page's question, and returns what was asked.
+func (b *browser) agree() string {
+	b.t.Helper()
+	asked := b.text("#question")
+	require.NotEmpty(b.t, asked, b.text("main"))
+	b.follow("#confirm")
+	return asked
+}
+
+// problem returns the page's message, which must be in sight.
+func (b *browser) problem() string {
+	b.t.Helper()
+	require.NotEmpty(b.t, b.texts("#problem"), b.text("body"))
+	b.until(`(box => box.top >= 0 && box.top < innerHeight)(document.getElementById("problem").getBoundingClientRect())`)
+	return b.text("#problem")
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.leave(func() { run(b, chromedp.Evaluate[bool]("location.reload(), true")) })
+}
+
+func (b *browser) back() {
+	b.t.Helper()
+	b.leave(func() { run(b, chromedp.Evaluate[bool]("history.back(), true")) })
+}
+
+// tab opens another tab, with the same cookies.
+func (b *browser) tab() *browser {
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(closeTab)
+	require.NoError(b.t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
+	return &browser{t: b.t, ctx: ctx, d: b.d}
+}
+
 func (b *browser) texts(selector string) []string {
 	b.t.Helper()
 	return run(b, chromedp.Evaluate[[]string](fmt.Sprintf("[...document.querySelectorAll(%s)].map(e => e.innerText.trim())", js(selector))))
@@ -134,11 +188,24 @@ func (b *browser) signIn(c *harness.Client) {
 	b.follow("#sign-in")
 }
 
+// openAs returns a new browser on a page, signed in.
+func openAs(t *testing.T, d *harness.Deployment, c *harness.Client, path string) *browser {
+	b := newBrowser(t, d)
+	b.signIn(c)
+	b.open(path)
+	return b
+}
+
 // choose picks a file from disk in the page's upload form.
 func (b *browser) choose(name, content string) {
 	b.t.Helper()
 	path := filepath.Join(b.t.TempDir(), name)
 	require.NoError(b.t, os.WriteFile(path, []byte(content), 0o600))
+	b.pickFile(path)
+}
+
+func (b *browser) pickFile(path string) {
+	b.t.Helper()
 	run(b, chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{path}))
 }
 

@@ -54,7 +54,7 @@ func TestScratchTablesShowsEachStateAndWhoMayUnregister(t *testing.T) {
 	b.look("not-found")
 	b.open("files")
 	b.fill("[name=uri]", "s3://"+d.DropBucket+"/elsewhere/a.csv")
-	b.follow("#from-s3 button")
+	b.follow("#add button")
 	assert.Contains(t, b.text("#problem"), "is not granted")
 	b.look("files")
 
@@ -62,14 +62,6 @@ func TestScratchTablesShowsEachStateAndWhoMayUnregister(t *testing.T) {
 	b.open(held.Page())
 	assert.Empty(t, b.texts("#repair"), "no repair mends a value that has no column")
 	b.look("file-behind")
-
-	operation := record.NewID()
-	require.NoError(t, harness.Exec(t.Context(), d.DatabaseURL,
-		fmt.Sprintf("INSERT INTO operations (id, owner, task) VALUES ('%s', '%s', '{}')", operation, d.Other.Address)))
-	assert.Equal(t, http.StatusNotFound, d.Analyst.SignIn().Get("operations/register/"+operation).Status)
-	waiting := d.Other.SignIn().Get("operations/register/" + operation)
-	assert.Contains(t, waiting.Text(), "Registering the table")
-	assert.NotEmpty(t, waiting.Header.Get("Refresh"))
 }
 
 func gzipped(text string) string {
@@ -118,42 +110,40 @@ func TestEveryChoiceOnTheFormReachesTheRegistration(t *testing.T) {
 		"connection": {"shared"}, "table_name": {"Price list"}, "follow": {"false"}, "typed": {"true"}, "repair": {"true"}, "on_schema_change": {"freeze"},
 		"delimiter": {"|"}, "quote": {"'"}, "encoding": {"utf-8"}, "header_row": {"2"}, "no_header": {"false"}, "type.id": {""}, "type.price": {"money"},
 	}
-	refused := v.Post(file.Page(), form)
+	refused := v.Submit(file.Page(), "register", form)
 	refused.Is(http.StatusBadRequest)
 	assert.Contains(t, string(refused.Body), `name="type.price" value="money"`, "the form keeps what was typed")
 
 	form.Set("type.price", "decimal(9,3)")
 	form.Set("do", "preview")
-	assert.Contains(t, v.Post(file.Page(), form).Text(), "id BIGINT price DECIMAL(9,3) 1 2.5")
+	assert.Contains(t, v.Submit(file.Page(), "register", form).Text(), "id BIGINT price DECIMAL(9,3) 1 2.500")
 	require.Empty(t, d.Stored("SELECT id FROM registrations"))
 
 	form.Set("do", "register")
-	assert.Contains(t, v.Post(file.Page(), form).Text(), "analyst_price_list Pinned")
+	assert.Contains(t, v.Submit(file.Page(), "register", form).Text(), "analyst_price_list Pinned")
 	table := harness.Get[registry.TableListing](d.Analyst, "tables?connection=shared").Tables[0]
 	assert.Equal(t, report.Overrides{Delimiter: "|", Quote: "'", Encoding: "utf-8", HeaderRow: 2, NoHeader: new(false)}, table.Options)
 	assert.True(t, table.Typed && table.Repair && table.OnSchemaChange == record.Frozen, "%+v", table)
 	assert.Equal(t, []string{`[1,"2.500"]`}, d.Contents(table))
-	assert.NotContains(t, v.Get("tables/"+table.ID).Text(), "Registered. The table", "a notice is shown once")
+	assert.NotContains(t, v.Get("tables/"+table.ID).Text(), "Registered analyst_price_list.", "a notice is shown once")
 
 	v.Upload(url.Values{"reference": {file.Reference}}, "a|b\nid|price\n2|'4'\n").Is(http.StatusOK)
 	page := v.Get("tables/" + table.ID)
 	assert.Contains(t, string(page.Body), `class="callout warn" id="notice"`, "a table was left behind")
 	assert.Contains(t, page.Text(), "It is pinned to version 1, and the file is on version 2.")
-	assert.Contains(t, string(page.Body), "header_row=2", "registering again starts from the same choices")
-	assert.Contains(t, v.Get(file.Page()).Text(), "price DECIMAL(9,3) 2 4", "and so does the file's own page")
+	assert.Contains(t, string(v.Get("tables/"+table.ID+"/choices").Body), `name="header_row" value="2"`)
 }
 
 func TestADropFolderIsAddedFollowedAndRemoved(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)
 	v := d.Analyst.SignIn()
-	page := v.Post("files", url.Values{"uri": {"s3://" + d.DropBucket + "/" + harness.GrantedPrefix + "acme/"}, "match": {"keys_*.csv"}})
+	page := v.Agree(v.Submit("files", "add", url.Values{"uri": {"s3://" + d.DropBucket + "/" + harness.GrantedPrefix + "acme/"}, "match": {"keys_*.csv"}}))
 	assert.Contains(t, page.Text(), "Waiting for a file")
-	_, path, _ := strings.Cut(page.URL.Path, "/portal/")
 
 	d.Drop("acme/keys_1.csv", stores).Deliver()
-	assert.Regexp(t, `1 north 2 south.*acme/keys_1.csv Written to S3`, v.Get(path).Text())
-	assert.Contains(t, v.Post(path+"/delete", nil).Text(), "No files yet")
+	assert.Regexp(t, `1 north 2 south.*acme/keys_1.csv Written to S3`, v.Get(page.Path()).Text())
+	assert.Contains(t, v.Agree(v.Submit(page.Path(), "delete", nil)).Text(), "No files yet")
 	assert.Len(t, d.Keys(d.DropBucket), 1)
 }
 
@@ -177,7 +167,7 @@ func TestFilesAreUploadedPagedAndDownloaded(t *testing.T) {
 
 	for path, status := range map[string]int{
 		page.Page() + "/content?version=x": 400, page.Page() + "/content?version=2": 404, page.Page() + "?header_row=x&page=-1": 200,
-		"files/other/x": 404, "files?q=%00%ff&kind=%00&page=99999999999999999999": 200, "tables/%00": 404, "operations/x/y": 404, "nowhere": 404,
+		"files/other/x": 404, "files?q=%00%ff&kind=%00&page=99999999999999999999": 200, "tables/%00": 404, "files?reply=%00&filled=x": 200, "nowhere": 404,
 	} {
 		assert.Equal(t, status, v.Get(path).Status, path)
 	}

@@ -20,8 +20,8 @@ func stopAtRedirects(*http.Request, []*http.Request) error { return http.ErrUseL
 // changes are the routes that change something, or run a statement.
 func changes(file harness.File) []string {
 	return []string{
-		"sign-out", "files", file.Page(), file.Page() + "/restore", file.Page() + "/delete",
-		"uploads", "uploads/direct?name=a.csv", "uploads/x/complete", "tables/x", "tables/x/unregister",
+		"files", file.Page(), "uploads", "uploads/namesake", "uploads/direct?name=a.csv", "uploads/x/complete",
+		"tables", "tables/x", "tables/x/choices", "managed/new", "managed/x",
 	}
 }
 
@@ -29,7 +29,7 @@ func TestOnlySignInAndStaticFilesAnswerWithoutASession(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)
 	file, v := d.Analyst.Upload("a.csv", stores), d.NewVisitor()
-	for _, path := range []string{"", "files", file.Page(), file.Page() + "/content", "tables", "tables/x", "operations/write/x", "nowhere"} {
+	for _, path := range []string{"", "files", file.Page(), file.Page() + "/content", "tables", "tables/x", "managed/x", "nowhere"} {
 		assert.True(t, strings.HasSuffix(v.Get(path).URL.Path, "/portal/sign-in"), path)
 	}
 	for _, path := range changes(file) {
@@ -85,11 +85,11 @@ func TestTheSessionCookieIsKeptFromScriptsOtherSitesAndTheDatabase(t *testing.T)
 	d.NewVisitor().Send(rest).Is(http.StatusUnauthorized)
 }
 
-func TestAChangeNeedsTheSessionsOwnTokenAndSite(t *testing.T) {
+func TestAChangeNeedsTheBrowsersOwnTokenAndSite(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)
 	file, v, other := d.Analyst.Upload("a.csv", stores), d.Analyst.SignIn(), d.Other.SignIn()
-	for _, path := range append(changes(file), "sign-in") {
+	for _, path := range append(changes(file), "sign-in", "sign-out") {
 		v.Get("files")
 		crossSite := v.Request(http.MethodPost, path, "csrf="+v.CSRF)
 		crossSite.Header.Set("Sec-Fetch-Site", "cross-site")

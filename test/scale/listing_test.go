@@ -15,7 +15,7 @@ import (
 const copies = `
 	CREATE TEMPORARY TABLE n AS SELECT i, left(md5(i::text), 20) AS id FROM generate_series(2, %d) i;
 	INSERT INTO files SELECT n.id, kind, 'Vendor prices ' || i || '.csv', content_type, owner, persona, bucket, key, match, head, last_number, deleted,
-		created_at - i * interval '1 minute' FROM n, files;
+		created_at - i * interval '1 minute', changed_at - i * interval '1 minute' FROM n, files;
 	INSERT INTO file_versions SELECT n.id, number, bucket, key, etag, size, modified_at, provenance, source_key, source_time, missing_since, gone FROM n, file_versions;
 	INSERT INTO registrations (id, connection, catalog, schema_name, table_name, file_id, file_kind, owner, settings, registered_at, version, backing, served, progress)
 		SELECT n.id, connection, catalog, schema_name, 'analyst_vendor_prices_' || i, n.id, file_kind, owner, settings, registered_at - i * interval '1 minute',
