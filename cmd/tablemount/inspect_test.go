@@ -36,7 +36,7 @@ func TestInspectExitsByWhetherTheFileWouldRegister(t *testing.T) {
 		says          string
 	}{
 		{"f.csv", csv, nil, 0, "registers as it is"},
-		{"f.json", `[{"a":1}]`, nil, exitFailed, "registers with repair"},
+		{"f.json", `[{"a":1}]`, nil, exitFailed, "registers with --repair"},
 		{"f.jsonl", `{"a":`, nil, exitFailed, "The file is refused."},
 		{"f.csv", csv, []string{"--column-type", "name=date"}, exitFailed, "north"},
 		{"f.csv", csv, []string{"--column-type", "name"}, exitMisuse, "NAME=TYPE"},

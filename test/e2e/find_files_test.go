@@ -38,7 +38,7 @@ func TestEverySurfaceFindsAFileByNameLocationOrVersion(t *testing.T) {
 			return labelsOf(harness.Printed[[]files.Description](sh, 0, "files", "--search", text, "--sort", sort))
 		},
 		"MCP": func(text, sort string) (labels []string) {
-			for _, hit := range a.call("search", toolArgs{"query": text, "sort": sort}).list("hits") {
+			for _, hit := range a.call("search", toolArgs{"query": text, "sort": sort}).objects("hits") {
 				labels = append(labels, hit.text("label"))
 			}
 			return labels
