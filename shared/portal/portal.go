@@ -1,5 +1,5 @@
-// Package portal is the surface for people: pages rendered on the server, with one
-// stylesheet and one script. Like REST it calls the rules and decides nothing.
+// Package portal is the surface for people: pages rendered on the server, with no
+// build step. Like REST it calls the rules and decides nothing.
 package portal
 
 import (

@@ -82,8 +82,9 @@ func TestALoadNamesTheColumnsThatItWouldAddForGood(t *testing.T) {
 
 	b.pick("#load [name=reference]", "holidays.csv")
 	b.follow("#review-load")
-	assert.Regexp(t, `(?s)has none of the table’s columns.*for good: day, country.*belongs to `+d.Analyst.Address, b.agree())
-	assert.Contains(t, b.problem(), "“Accept its columns”")
+	assert.Regexp(t, `(?s)has none of the table’s columns.*for good: day, country.*belongs to `+d.Analyst.Address, b.text("#question"))
+	b.look("managed-load")
+	b.follow("#cancel")
 	assert.Equal(t, managedStoreRows, d.RowsOf(table))
 }
 
@@ -132,6 +133,9 @@ func TestAParquetFileWithANarrowerTypeIsLoaded(t *testing.T) {
 	b := openAs(t, d, d.Analyst, "managed/"+table.ID)
 	b.pick("#load [name=reference]", "narrow.parquet")
 	b.follow("#review-load")
+	b.agree()
+	assert.Contains(t, b.problem(), "declare it BIGINT in “Column types”")
+	b.enter("#load [aria-invalid]", "bigint")
 	b.agree()
 	assert.Contains(t, d.RowsOf(table), `[3,null]`)
 

@@ -88,7 +88,7 @@ func TestAFilesPageShowsItsRowsOrItsOffendingLines(t *testing.T) {
 		{"far.csv", "id,name\n" + strings.Repeat("1,a\n", 200_000) + "2,b,lost\n3,c\n", "200001 1,a 200002 2,b,lost 200003 3,c"},
 		{"long.csv", "id,name\n1,a\n3,c\n4,d\n2,b," + strings.Repeat("x", 1<<20), "5 2,b," + strings.Repeat("x", 396) + "…"},
 		{"nul.csv", "id,name\n1,a\x00b\n", "2 1,a␀b"},
-		{"records.jsonl", `{"ID":1,"tags":["a"]}` + "\n" + `{"id":2,"note":"hi"}` + "\n", `note VARCHAR 1 ["a"] 2 hi`},
+		{"records.jsonl", `{"ID":1,"tags":["a"]}` + "\n" + `{"id":2,"note":"hi"}` + "\n", `note VARCHAR 1 ["a"] NULL 2 NULL hi`},
 		{"array.json", `[{"id":1},{"id":2}]`, "id BIGINT 1 2"},
 		{"broken.jsonl", "{\"id\":1}\n{\"id\":}\n", `1 {"id":1} 2 {"id":}`},
 		{"empty.csv", "", "The file has no header and no records."},
@@ -112,7 +112,7 @@ func TestEveryChoiceOnTheFormReachesTheRegistration(t *testing.T) {
 	}
 	refused := v.Submit(file.Page(), "register", form)
 	refused.Is(http.StatusBadRequest)
-	assert.Contains(t, string(refused.Body), `name="type.price" value="money"`, "the form keeps what was typed")
+	assert.Contains(t, string(refused.Body), `name="type.price" aria-invalid="true" value="money"`, "the form keeps what was typed")
 
 	form.Set("type.price", "decimal(9,3)")
 	form.Set("do", "preview")
