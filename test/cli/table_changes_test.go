@@ -21,7 +21,7 @@ func TestATableIsEditedMovedAndShowsItsHistory(t *testing.T) {
 	assert.Equal(t, "total\n13480\n", sh.Run("query", "--csv", "SELECT sum(amount) AS total FROM analyst_a").Exits(done).Stdout)
 
 	sh.Run("push", sh.Write(file, "id;amount;city\n3;1.000;Oslo\n")).Exits(partial)
-	assert.Contains(t, sh.Run("move", "a").Exits(refused).Stderr, "with accept")
+	assert.Contains(t, sh.Run("move", "a").Exits(refused).Stderr, "with --accept")
 	assert.EqualValues(t, "version_changed", harness.Printed[refusal.Problem](sh, conflict, "move", "a", "--accept", "--if-version", "1").Code)
 	assert.Equal(t, 2, harness.Printed[client.Table](sh, done, "move", "a", "--accept", "--if-version", "2").Version)
 	assert.Equal(t, 1, harness.Printed[client.Table](sh, done, "move", "a", "--version", "1", "--accept").Version)

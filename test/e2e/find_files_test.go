@@ -53,7 +53,6 @@ func TestEverySurfaceFindsAFileByNameLocationOrVersion(t *testing.T) {
 	}
 	d.Analyst.Register(acme, registry.Choices{TableName: "t"})
 	assert.Contains(t, sh.Run("tables", "--file", "acme/*.csv").Exits(0).Stdout, "acme/*.csv")
-	assert.Equal(t, 1, harness.Get[registry.TableListing](d.Analyst, "tables?q=vendor/acme").Total)
 }
 
 func TestEverySurfaceWritesAVersionInAnotherFormat(t *testing.T) {

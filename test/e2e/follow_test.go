@@ -26,7 +26,7 @@ func TestAWriteMovesTheTablesThatFollowAndSaysSo(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(d.Logs.String(), `"msg":"inspect","file":"`+file.Reference+`","version":2`), "one inspection serves all")
 	assert.Equal(t, []string{
 		plain.QueryTable + ` on scratch now reads version 3. Its columns changed: added "city"; removed "name".`,
-		held.QueryTable + " on scratch is pinned to version 1 and is now behind this file; register it again to move it.",
+		held.QueryTable + " on scratch is pinned to version 1 and is now behind this file; it stays there until it is moved.",
 		typed.QueryTable + ` on scratch now reads version 3. Its columns changed: added "city"; removed "name"; retyped "id" from BIGINT to DECIMAL(38,1).`,
 	}, d.Analyst.Write(file, "id,city\n1.5,Lyon\n").TableChanges)
 	assert.Equal(t, []string{`["1.5","Lyon"]`}, d.Contents(plain))
@@ -67,7 +67,7 @@ func TestAFailedFollowNeverFailsTheWrite(t *testing.T) {
 	assert.Zero(t, reads("x-id=GetObject"), "a refused version is not read again")
 
 	d.Trino.Fail("SECURITY DEFINER")
-	behind(d.Analyst.Write(file, edition(4)), "create_view")
+	behind(d.Analyst.Write(file, edition(4)), "while publishing the table")
 	d.Trino.Clear()
 	assert.Equal(t, 1, d.Sweep().TablesMoved)
 	now := d.Analyst.Table(table)

@@ -170,7 +170,8 @@ func TestAToolsFailureNamesOnlyItsStage(t *testing.T) {
 	d := harness.NewTapped(t)
 	d.Storage.Fail("PUT")
 	failure := newAgent(t, d.Deployment, d.Analyst).refused("platform_failure", "manage_asset", toolArgs{"action": "create", "name": "a.csv", "content": stores})
-	assert.Contains(t, failure["message"], "write_file")
+	assert.Contains(t, failure["message"], "while saving the file")
+	assert.Equal(t, "write_file", failure.object("error")["stage"])
 	assert.NotContains(t, failure["message"], "127.0.0.1")
 	assert.NotEmpty(t, failure.object("error")["request_id"])
 }

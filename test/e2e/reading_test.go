@@ -86,11 +86,11 @@ func TestRegisteringAgainSaysWhatItChanged(t *testing.T) {
 	assert.Empty(t, d.Analyst.Register(file, frozen).Notes)
 
 	d.Analyst.Write(file, "id,region\n1,a\n")
-	const passed = `This changes the table's columns (added "region"; removed "name"), although its on_schema_change was freeze.`
+	const passed = `This changes the table's columns (added "region"; removed "name"), ` + "although its `on_schema_change` was `freeze`."
 	assert.Equal(t, []string{passed}, previewOf(d.Analyst, file, frozen).Notes)
 	assert.Equal(t, []string{passed}, d.Analyst.Register(file, frozen).Notes)
 
-	const dropped = `on_schema_change from "freeze" to "follow", options.delimiter from "," to unset`
+	const dropped = "`on_schema_change` from `freeze` to `follow`, `delimiter` from \",\" to unset"
 	assert.Contains(t, previewOf(d.Analyst, file, registry.Choices{}).Notes[0], dropped)
 	assert.Contains(t, notesOf(d.Analyst.Register(file, registry.Choices{})), dropped)
 	assert.Equal(t, dropped, d.Audit(record.ActionRegister)[0].Detail)
