@@ -45,12 +45,13 @@ func (v *visit) showReview() error {
 	return v.page(p)
 }
 
-// review infers without the visitor's corrections, so that the form can show both.
+// review infers from the current version, without the visitor's corrections, so that the form can show both.
 func (v *visit) review(f form) (out operations.Outcome[managed.Preview], err error) {
 	file, err := f.fileToRead()
 	if err != nil {
 		return out, err
 	}
+	file.Version = files.Current
 	return v.runner.PreviewManaged(v.ctx, v.caller, file)
 }
 

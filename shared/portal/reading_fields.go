@@ -35,6 +35,11 @@ type typeField struct {
 	Blamed              bool
 }
 
+// BlamesTypeOf reports whether another type for a column would settle the form's problem.
+func (f form) BlamesTypeOf(column string) bool {
+	return (f.Blames("column_types") || f.Blames("columns")) && slices.Contains(f.Problem.Columns, column)
+}
+
 // typeFields has one for each column, and for any other that was given a type, so that it can be cleared.
 func (f form) typeFields(columns []report.Column) (fields []typeField) {
 	given := map[string]bool{}
@@ -45,8 +50,7 @@ func (f form) typeFields(columns []report.Column) (fields []typeField) {
 	}
 	add := func(column string, found report.Type) {
 		delete(given, column)
-		blamed := f.Problem != nil && slices.Contains(f.Problem.Columns, column) && (f.Blames("column_types") || f.Blames("columns"))
-		fields = append(fields, typeField{Name: typePrefix + column, Column: column, Value: f.Get(typePrefix + column), Found: found, Blamed: blamed})
+		fields = append(fields, typeField{Name: typePrefix + column, Column: column, Value: f.Get(typePrefix + column), Found: found, Blamed: f.BlamesTypeOf(column)})
 	}
 	for _, column := range columns {
 		add(column.Name, column.Type)

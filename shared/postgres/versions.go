@@ -100,8 +100,11 @@ func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []rec
 				file.ID, v.Number, v.Bucket, v.Key, v.ETag, v.Size, v.ModifiedAt, v.Provenance, v.SourceKey, v.SourceTime, v.MissingSince, v.Gone)
 		}
 		b.Queue(`DELETE FROM pending_versions WHERE file_id = $1 AND key = ANY($2)`, file.ID, settled)
+		// S3 gives whole seconds. Within one, files keep the order in which they were recorded.
 		b.Queue(`UPDATE files SET head = $2, last_number = $3, (changed_at, head_key) = (
-			SELECT coalesce(max(modified_at), files.created_at), coalesce(max(source_key), '') FROM file_versions WHERE file_id = $1 AND number = $2)
+			SELECT CASE WHEN files.head = $2 THEN files.changed_at ELSE least(now(), max(modified_at) + interval '0.999999 s') END,
+				coalesce(max(source_key), '')
+			FROM file_versions WHERE file_id = $1 AND number = $2)
 			WHERE id = $1`, file.ID, file.Head, file.LastNumber)
 	})
 	if hasCode(err, heldBackCode) {

@@ -26,7 +26,7 @@ func TestEverySurfaceFindsAFileByNameLocationOrVersion(t *testing.T) {
 	d.Drop("bolt/keys_2.csv", stores)
 	acme := d.Analyst.AddObject("acme/", "*.csv")
 	d.Analyst.AddObject("bolt/", "*.csv")
-	time.Sleep(time.Second) // S3 gives whole seconds
+	time.Sleep(time.Second) // a drop folder's newest object is told by whole seconds
 	d.Drop("acme/keys_3.csv", stores).Deliver()
 
 	a, sh := newAgent(t, d, d.Analyst), d.Analyst.Shell()

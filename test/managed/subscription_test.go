@@ -142,7 +142,7 @@ func TestASubscriptionKeepsTheOptionsGivenOrWhatItsFirstLoadSettles(t *testing.T
 	assert.EqualValues(t, 1, preview.RowCount, "a preview reads as the load would")
 	assert.Equal(t, []string{"cat"}, preview.Columns[0].Samples)
 	written := harness.Decode[managed.Entry](given.write(managed.WriteRequest{}), http.StatusOK)
-	assert.Contains(t, written.Notes[0], `"decimal_mark":","`)
+	assert.Contains(t, written.Notes[0], "`decimal_mark` \",\"")
 	assert.Equal(t, []string{`["ann",1000]`, `["ann",1000]`}, given.rows(), "so does a write")
 }
 

@@ -124,7 +124,6 @@ func TestFilesAreListedByTheirLastChangeAndFoundByLocation(t *testing.T) {
 	d.Analyst.AddObject("acme/", "*.csv")
 	first := d.Analyst.Upload("first.csv", stores)
 	d.Analyst.Upload("second.csv", stores)
-	time.Sleep(time.Second) // S3 gives whole seconds
 	d.Analyst.Write(first, laterStores)
 
 	b := openAs(t, d, d.Analyst, "files")
