@@ -1,13 +1,14 @@
 package portal
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/tablemount/tablemount/shared/internal/idempotency"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -89,7 +90,7 @@ func (f form) ticked(field string) bool { return f.Get(field) == "true" }
 func (f form) Ticked(group, value string) bool { return slices.Contains(f.Values[group], value) }
 
 // key makes a form that is sent twice write once. Filled in otherwise, it has another.
-func (f form) key() string { return idempotency.Fingerprint(f.Values) }
+func (f form) key() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.Encode()))) }
 
 // Blames reports whether the form's problem names an option as its way out.
 func (f form) Blames(option refusal.Option) bool {

@@ -54,7 +54,7 @@ var subscribers = map[string]func(t *testing.T, d *harness.Deployment, table har
 			},
 		}
 	},
-	"portal": func(t *testing.T, d *harness.Deployment, table harness.Managed, feed string) subscriber {
+	"portal": func(_ *testing.T, d *harness.Deployment, table harness.Managed, feed string) subscriber {
 		v, page := d.Analyst.SignIn(), "managed/"+table.ID
 		submit := func(form string, fields url.Values) harness.Page {
 			answer := v.Submit(page, form, fields)
@@ -63,10 +63,12 @@ var subscribers = map[string]func(t *testing.T, d *harness.Deployment, table har
 		}
 		show := func() string { return v.Get(page).Text() }
 		return subscriber{
-			subscribe: func() { submit("subscription", url.Values{"reference": {feed}, "mode": {"upsert"}, "delimiter": {"~"}}) },
-			describe:  func() string { return string(v.Get(page).Body) + show() },
-			history:   show,
-			preview:   func() string { return submit("load", url.Values{"reference": {feed}, "version": {"2"}}).Text() },
+			subscribe: func() {
+				submit("subscription", url.Values{"reference": {feed}, "mode": {"upsert"}, "delimiter": {"~"}})
+			},
+			describe: func() string { return string(v.Get(page).Body) + show() },
+			history:  show,
+			preview:  func() string { return submit("load", url.Values{"reference": {feed}, "version": {"2"}}).Text() },
 			load: func() {
 				v.Agree(submit("load", url.Values{"reference": {feed}, "version": {"2"}, "widen": {"true"}, "accept": {"true"}})).Is(http.StatusOK)
 			},
