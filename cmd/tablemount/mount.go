@@ -179,5 +179,5 @@ func (m *mountCommand) respectSchemaRule(ctx context.Context, s *session, file c
 	}
 	return refusal.ProblemOf(refusal.New(refusal.Conflict, "table_held_back",
 		strings.TrimSpace(fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, now.FollowError)),
-		fmt.Sprintf("Its rule is %s, so give --accept-columns to register it again with whatever columns the file has now.", rule)))
+		fmt.Sprintf("Its rule is %s. Or give mount --accept-columns, to register it again with whatever columns the file has now.", rule)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/auth"
@@ -50,11 +51,8 @@ func skippedEntry(c record.Change, mayRead bool) Entry {
 	e, hold := entryOf(c), c.Entry.Skipped
 	e.SnapshotID, e.Skipped = "", &Skip{Code: hold.Code, Reason: hold.Told(mayRead || isNeedless(hold.Code))}
 	if e.Loadable() {
-		e.Notes = []string{fmt.Sprintf("Version %d was skipped. To load it, write to the table with the reference %s, the version %[1]d and the mode %[3]s.",
-			e.Version, e.File, e.Mode)}
-		if e.Mode == record.Upsert {
-			e.Notes[0] += " Its rows then replace those of later versions, until these are upserted again."
-		}
+		e.Notes = []string{strings.TrimSpace(fmt.Sprintf("Version %d was skipped. To load it, write that version of the file to the table, by %s. %s",
+			e.Version, e.Mode, e.LoadWarning()))}
 	} else {
 		e.Notes = []string{fmt.Sprintf("Version %d was skipped. S3 no longer held it, so it must be sent again.", e.Version)}
 	}
@@ -63,6 +61,17 @@ func skippedEntry(c record.Change, mayRead bool) Entry {
 
 // Loadable reports whether the entry is a skipped version that a write could still load.
 func (e Entry) Loadable() bool { return e.Skipped != nil && e.Skipped.Code != "version_gone" }
+
+// LoadWarning says what harm loading a skipped version after all could do, if any.
+func (e Entry) LoadWarning() string {
+	switch {
+	case e.Mode == record.Upsert:
+		return "Upserted now, its rows replace those of later versions, until these are upserted again."
+	case isNeedless(e.Skipped.Code):
+		return "Appended now, its rows may be in the table twice."
+	}
+	return ""
+}
 
 // History is a page of a table's changes, newest first.
 type History struct {

@@ -111,7 +111,7 @@ func (t *Tables) find(ctx context.Context, caller auth.Caller, id string) (recor
 }
 
 func archived(kind refusal.Kind, table record.ManagedTable) error {
-	return refusal.New(kind, "table_archived", table.Name+" is archived, and takes no changes.", "Ask an administrator to restore it.")
+	return refusal.New(kind, "table_archived", table.Name+" is archived, and takes no changes.", "An administrator can restore it.")
 }
 
 const codeNotFound refusal.Code = "managed_table_not_found"

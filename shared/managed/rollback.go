@@ -76,7 +76,7 @@ func (s *session) prepareRollback(ctx context.Context, change *record.Change, ta
 	for i := range old {
 		old[i].Name = names[i]
 	}
-	change.Entry.Notes = []string{fmt.Sprintf("Went back to the change %s.", then.ID)}
+	change.Entry.Notes = []string{fmt.Sprintf("Went back to the change of %s (%s).", then.CreatedAt.UTC().Format("2 Jan 2006, 15:04 UTC"), then.ID)}
 	columns := allOf(len(s.table.Columns), func(i int) trino.Mapping { return carried(old, s.table.Columns, i) })
 	// A later widening was checked only against the rows that were left by then.
 	for _, v := range columns[:len(old)] {

@@ -32,11 +32,13 @@ func (v *visit) fileInUse(ref files.Ref) (u fileInUse, err error) {
 	return u, err
 }
 
+var schemaConditions = map[record.SchemaRule]string{record.AdditiveOnly: " if it at most adds columns", record.Frozen: " if it has the same columns"}
+
 // NextVersion says what another version would do to each table.
 func (u fileInUse) NextVersion() (effects []string) {
 	for _, t := range u.Tables {
 		if t.Follow {
-			effects = append(effects, t.QueryTable+" follows the file, and moves onto it.")
+			effects = append(effects, t.QueryTable+" follows the file, and moves onto it"+schemaConditions[t.OnSchemaChange]+".")
 		} else {
 			effects = append(effects, fmt.Sprintf("%s stays pinned to version %d.", t.QueryTable, t.Version))
 		}

@@ -1,15 +1,12 @@
 package portal
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -18,8 +15,6 @@ const (
 	// formField names the form, and doField the action if that has another name.
 	formField = "form"
 	doField   = "do"
-	// nonceField differs between two showings of a form, but not when one comes back.
-	nonceField = "nonce"
 	// wasField has what was stored when the form was first shown.
 	wasField = "was"
 )
@@ -38,7 +33,7 @@ type form struct {
 
 // form returns a form as it starts, unless it is the one that comes back.
 func (v *visit) form(name string, start url.Values) form {
-	f := form{Name: name, Values: url.Values{nonceField: {record.NewID()}}}
+	f := form{Name: name, Values: url.Values{}}
 	if f.Returned = v.reply.Form == name; f.Returned {
 		start, f.Problem, f.result = v.reply.Fields, v.reply.Problem, v.reply.Result
 	}
@@ -48,11 +43,16 @@ func (v *visit) form(name string, start url.Values) form {
 
 // storedForm is a form that shows what is stored. Only the fields that the visitor
 // changes are then saved, so that one left open does not undo somebody else's change.
+// One that comes back keeps those, and has the others as they are stored now.
 func (v *visit) storedForm(name string, stored url.Values) form {
 	f := v.form(name, stored)
-	if !f.Has(wasField) {
-		f.Set(wasField, stored.Encode())
+	was := f.was()
+	for _, field := range slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(stored)) {
+		if f.Get(field) == was.Get(field) {
+			f.Values[field] = stored[field]
+		}
 	}
+	f.Set(wasField, stored.Encode())
 	return f
 }
 
@@ -88,9 +88,6 @@ func (f form) ticked(field string) bool { return f.Get(field) == "true" }
 
 // Ticked reports whether one box of a group is ticked.
 func (f form) Ticked(group, value string) bool { return slices.Contains(f.Values[group], value) }
-
-// key makes a form that is sent twice write once. Filled in otherwise, it has another.
-func (f form) key() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.Encode()))) }
 
 // Blames reports whether the form's problem names an option as its way out.
 func (f form) Blames(option refusal.Option) bool {

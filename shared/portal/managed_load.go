@@ -103,17 +103,13 @@ func (v *visit) askToLoad(f form, preview managed.Preview) error {
 	if err != nil {
 		return err
 	}
-	q := question{Then: "write", Version: preview.Version, Samples: preview.Columns}
+	q := question{Then: "write", Preview: &preview}
 	q.add("They come from version %d of %s.", preview.Version, shownAs(sourceOf(file)))
 	if err := v.describeMode(&q, table, record.Mode(f.Get("mode")), preview); err != nil {
 		return err
 	}
-	for _, e := range history.Entries {
-		if e.File == file.Reference && e.Version == preview.Version && e.Skipped == nil {
-			q.add("This version was loaded already, by %s on %s.", e.Author, utc(e.At))
-			q.Harmless = false
-			break
-		}
+	if at := slices.IndexFunc(history.Entries, func(e managed.Entry) bool { return e.File == file.Reference && e.Version == preview.Version }); at >= 0 {
+		describeEarlier(&q, history.Entries[at])
 	}
 	describeColumns(&q, table, preview, f)
 	if table.Owner != v.caller.Address {
@@ -146,6 +142,15 @@ func (v *visit) describeMode(q *question, table managed.Table, mode record.Mode,
 		}
 	}
 	return nil
+}
+
+// describeEarlier says what became of the same version before.
+func describeEarlier(q *question, e managed.Entry) {
+	if q.Harmless = false; e.Skipped == nil {
+		q.add("This version was loaded already, by %s on %s.", e.Author, utc(e.At))
+		return
+	}
+	q.add("The subscription skipped this version. %s %s", words(e.Skipped.Reason), e.LoadWarning())
 }
 
 func describeColumns(q *question, table managed.Table, preview managed.Preview, f form) {
@@ -183,13 +188,16 @@ func describeColumns(q *question, table managed.Table, preview managed.Preview, 
 
 func (v *visit) load(f form) (out operations.Outcome[managed.Entry], err error) {
 	file, err := f.fileToLoad()
+	if err == nil { // the table's key or columns may have changed, which no guard of a write covers
+		err = v.askToLoad(f, *v.answered.Preview)
+	}
 	if err != nil {
 		return out, err
 	}
 	return v.runner.WriteManaged(v.ctx, v.caller, v.r.PathValue("id"), managed.WriteRequest{
-		Mode: record.Mode(f.Get("mode")), Reference: file.Reference, Version: v.answered.Version, Options: file.Options, Columns: file.Columns,
+		Mode: record.Mode(f.Get("mode")), Reference: file.Reference, Version: v.answered.Preview.Version, Options: file.Options, Columns: file.Columns,
 		Accept: file.Accept, Widen: f.ticked("widen"), IfChange: v.answered.IfChange,
-	}, f.key())
+	}, v.writeKey(f))
 }
 
 func (v *visit) changed(_ form, e managed.Entry) error {

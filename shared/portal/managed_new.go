@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/config"
@@ -23,6 +24,22 @@ type reviewPage struct {
 }
 
 func (reviewPage) template() string { return "managed_new" }
+
+// Unshown returns what the form had for columns that this reading of the file lacks, to be there again when they are.
+func (p reviewPage) Unshown() url.Values {
+	shown := func(column string) bool {
+		return p.Preview != nil && slices.ContainsFunc(p.Preview.Columns, func(c managed.PreviewColumn) bool { return c.Name == column })
+	}
+	kept := url.Values{}
+	for field, values := range p.Values {
+		if _, column, isColumns := strings.Cut(field, "."); isColumns && !shown(column) {
+			kept[field] = values
+		} else if field == "key" || field == "required" {
+			kept[field] = slices.DeleteFunc(slices.Clone(values), shown)
+		}
+	}
+	return kept
+}
 
 func (v *visit) showReview() error {
 	ref, err := files.ParseRef(v.query("reference"))
@@ -62,12 +79,15 @@ func (v *visit) createManaged(f form) (out operations.Outcome[managed.Table], er
 	}
 	req := managed.CreateRequest{
 		Name: f.Get("name"), Classification: config.Level(f.Get("classification")), Description: f.Get("description"),
-		PrimaryKey: f.Values["key"], Reference: file.Reference, Version: file.Version, Options: file.Options,
+		Reference: file.Reference, Version: file.Version, Options: file.Options,
 	}
 	for _, name := range f.Values["column"] {
 		column := managed.ColumnChoice{Name: name, Type: strings.TrimSpace(f.Get(typePrefix + name)), Clearance: config.Level(f.Get(clearancePrefix + name))}
 		if f.Ticked("required", name) {
 			column.Nullable = new(false)
+		}
+		if f.Ticked("key", name) {
+			req.PrimaryKey = append(req.PrimaryKey, name)
 		}
 		req.Columns = append(req.Columns, column)
 	}

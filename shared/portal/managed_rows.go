@@ -93,7 +93,7 @@ func (v *visit) askToDelete(f form, found managed.Count) error {
 func (v *visit) deleteRows(f form) (operations.Outcome[managed.Entry], error) {
 	where, _ := f.conditions() // they were counted before the question
 	req := managed.WriteRequest{Mode: record.Delete, Where: where, IfChange: v.answered.IfChange}
-	return v.runner.WriteManaged(v.ctx, v.caller, v.r.PathValue("id"), req, f.key())
+	return v.runner.WriteManaged(v.ctx, v.caller, v.r.PathValue("id"), req, v.writeKey(f))
 }
 
 func (v *visit) countToRollBack(form) (operations.Outcome[managed.Count], error) {
@@ -170,5 +170,5 @@ func deed(e managed.Entry) string {
 
 func (v *visit) rollBack(f form) (operations.Outcome[managed.Entry], error) {
 	req := managed.RollbackRequest{ID: f.Get("change"), IfChange: v.answered.IfChange}
-	return v.runner.RollbackManaged(v.ctx, v.caller, v.r.PathValue("id"), req, f.key())
+	return v.runner.RollbackManaged(v.ctx, v.caller, v.r.PathValue("id"), req, v.writeKey(f))
 }

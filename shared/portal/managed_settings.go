@@ -26,24 +26,33 @@ type settingsCard struct {
 	MaskFields                                             []field
 }
 
-func (v *visit) settingsCard(table managed.Table, recent []files.Description) settingsCard {
+// storedSettings returns the fields of each form that shows what is stored, by the form's name.
+func storedSettings(table managed.Table) map[string]url.Values {
 	subscribed, masks := url.Values{"mode": {string(usualMode(table))}}, url.Values{}
 	if sub := table.Subscription; sub != nil {
 		subscribed = optionFields(sub.Options)
 		subscribed["reference"], subscribed["mode"] = []string{sub.Reference}, []string{string(sub.Mode)}
 	}
-	columns := []choice{{Label: "Choose a column"}}
 	for _, column := range table.Columns {
-		if columns = append(columns, choice{Value: column.Name, Label: column.Name}); isMask(column.Clearance) {
+		if isMask(column.Clearance) {
 			masks.Set(clearancePrefix+column.Name, string(column.Clearance))
 		}
 	}
+	return map[string]url.Values{
+		"about":        {"description": {table.Description}, "classification": {string(table.Classification)}, "primary_key": {keyText(table)}},
+		"subscription": subscribed, "masks": masks, "policy": {"write_policy": {string(table.WritePolicy)}},
+	}
+}
+
+func (v *visit) settingsCard(table managed.Table, recent []files.Description) settingsCard {
+	columns := []choice{{Label: "Choose a column"}}
+	for _, column := range table.Columns {
+		columns = append(columns, choice{Value: column.Name, Label: column.Name})
+	}
+	stored := func(name string) form { return v.storedForm(name, storedSettings(table)[name]) }
 	c := settingsCard{
-		About: v.storedForm("about", url.Values{
-			"description": {table.Description}, "classification": {string(table.Classification)}, "primary_key": {keyText(table)},
-		}),
-		Subscription: v.storedForm("subscription", subscribed), Masks: v.storedForm("masks", masks),
-		Policy: v.storedForm("policy", url.Values{"write_policy": {string(table.WritePolicy)}}), Rename: v.form("rename", nil), Delete: v.form("delete", nil),
+		About: stored("about"), Subscription: stored("subscription"), Masks: stored("masks"), Policy: stored("policy"),
+		Rename: v.form("rename", nil), Delete: v.form("delete", nil),
 	}
 	c.Feed, c.FeedMode = v.fileField(c.Subscription, "None", recent), modeField(c.Subscription, table)
 	if sub := table.Subscription; sub != nil && !slices.ContainsFunc(c.Feed.Choices, func(o choice) bool { return o.Value == sub.Reference }) {
@@ -80,10 +89,12 @@ func setting(plan func(*visit, form, managed.Table) (managed.Edit, []string, err
 			return err
 		}
 		edit, done, err := plan(v, f, table)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if len(done) == 0 {
+		case len(done) == 0 && f.Get(wasField) != storedSettings(table)[f.Name].Encode():
+			return changedMeanwhile()
+		case len(done) == 0:
 			return v.done(v.here(), "You changed nothing, so nothing was saved.")
 		}
 		if _, err := v.runner.Managed.Edit(v.ctx, v.caller, table.ID, edit); err != nil {
@@ -91,6 +102,11 @@ func setting(plan func(*visit, form, managed.Table) (managed.Edit, []string, err
 		}
 		return v.done(v.here(), done[0], done[1:]...)
 	})
+}
+
+func changedMeanwhile() error {
+	return refusal.New(refusal.Conflict, "form_outdated", "These settings have changed since the form was shown, so nothing was saved.",
+		"It has them now. Check it, and save again.")
 }
 
 func (v *visit) planAbout(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
@@ -114,7 +130,13 @@ func (v *visit) planAbout(f form, table managed.Table) (edit managed.Edit, done 
 
 func (v *visit) planSubscription(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
 	asked, was := managed.SubscriptionChoice{Reference: f.Get("reference"), Mode: record.Mode(f.Get("mode"))}, table.Subscription
-	if f.changed("reference") != nil {
+	stored := storedSettings(table)[f.Name]
+	switch {
+	case f.was().Get("reference") != stored.Get("reference"):
+		return edit, nil, changedMeanwhile()
+	case f.changed("reference") == nil && f.changed("mode") == nil:
+		asked.Mode = record.Mode(stored.Get("mode"))
+	case f.changed("reference") != nil:
 		f.Del(wasField) // for another file, every option that the form has is meant
 	}
 	options, err := f.optionChanges()

@@ -2,6 +2,8 @@ package portal
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,13 +26,13 @@ type question struct {
 	// Harmless is set when nothing is lost by a yes.
 	Harmless bool `json:"harmless,omitempty"`
 	// Again is set when it was answered, but what it named had changed by then.
-	Again   bool                    `json:"again,omitempty"`
-	Samples []managed.PreviewColumn `json:"samples,omitempty"`
+	Again bool `json:"again,omitempty"`
+	// Preview is of the file that a yes would load.
+	Preview *managed.Preview `json:"preview,omitempty"`
 
 	// Then is the action that a yes starts, if that is not the one that asked. It gets the state that
 	// the question was about, for the rule to refuse any other.
 	Then     string `json:"then,omitempty"`
-	Version  int    `json:"version,omitempty"`
 	IfChange string `json:"if_change,omitempty"`
 }
 
@@ -49,6 +51,14 @@ func (v *visit) confirm(q question) error {
 	q.Again = v.answered != nil
 	v.reply.Question = &q
 	return errAsked
+}
+
+// writeKey makes the same yes write once, as when it is given again after an outage. A write changes the state that the next question is about.
+func (v *visit) writeKey(f form) string {
+	asked := *v.answered
+	asked.Again = false
+	spelled, _ := json.Marshal(asked) // it came from JSON
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(spelled, "%s?%s", v.r.URL.Path, f.Encode())))
 }
 
 // answer takes up the form that the page's question was about. If that is no longer open, it says so instead.

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
@@ -54,7 +53,7 @@ func (v *visit) functions() template.FuncMap {
 	return template.FuncMap{
 		"path": v.path, "filePath": v.filePath, "ownFilePath": v.ownFilePath,
 		"here": v.formAction, "csrf": v.csrfToken, "settledBy": v.settledBy,
-		"button": func(name string) form { return form{Name: name, Values: url.Values{nonceField: {record.NewID()}}} },
+		"button": func(name string) form { return form{Name: name} },
 		// The message that a redirect scrolls to is the reply's, wherever the page has another.
 		"leads": func(problem *refusal.Problem) bool {
 			v.problemShown = v.problemShown || problem == v.reply.Problem

@@ -118,6 +118,11 @@ func (v *visit) moveTable(f form) (out operations.Outcome[registry.Table], err e
 	if req.IfVersion, badGuard = f.number("if_version", "A version"); cmp.Or(err, badGuard) != nil {
 		return out, cmp.Or(err, badGuard)
 	}
+	if table, err := v.table(); err == nil && table.CanUnregister && req.Version > 0 && req.Version != table.Version { // the rule refuses anybody else
+		if err := v.confirm(goingBack(table, req.Version)); err != nil {
+			return out, err
+		}
+	}
 	if f.ticked("repair") {
 		out, err = v.runner.EditTable(v.ctx, v.caller, id, registry.EditRequest{Repair: new(true), IfVersion: req.IfVersion})
 		if err != nil || out.Pending != nil || out.Value.File.Version != req.IfVersion { // one that follows has had it repaired
@@ -125,6 +130,15 @@ func (v *visit) moveTable(f form) (out operations.Outcome[registry.Table], err e
 		}
 	}
 	return v.runner.MoveTable(v.ctx, v.caller, id, req)
+}
+
+func goingBack(t registry.Table, version int) question {
+	q := question{Heading: fmt.Sprintf("Put %s on version %d?", t.QueryTable, version), Button: fmt.Sprintf("Go back to version %d", version)}
+	q.add("Everybody who queries it gets that version instead of the %s of version %d.", count(t.RowCount, "row"), t.Version)
+	if t.Follow {
+		q.add("It stays there until the file has a version after %d, and then follows again.", t.File.Version)
+	}
+	return q
 }
 
 func (v *visit) moved(_ form, table registry.Table) error { return v.arrive(table, "") }

@@ -54,7 +54,7 @@ func (v *visit) restore(f form) (out operations.Outcome[registry.Written], err e
 	if err := v.confirm(q); err != nil {
 		return out, err
 	}
-	return v.runner.FileWrites(v.caller, f.key()).Restore(v.ctx, v.file(), version)
+	return v.runner.FileWrites(v.caller, v.writeKey(f)).Restore(v.ctx, v.file(), version)
 }
 
 func (v *visit) written(_ form, w registry.Written) error {

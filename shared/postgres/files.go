@@ -67,7 +67,7 @@ func (db *DB) Files(ctx context.Context, filter FileFilter, page record.Page) ([
 // UploadsNamed returns the resources and assets of an owner that have a name, in any case, the last changed first.
 func (db *DB) UploadsNamed(ctx context.Context, owner, name string) ([]record.File, error) {
 	return records[record.File](ctx, db, `SELECT `+fileColumns+` FROM files
-		WHERE owner = $1 AND kind <> 'object' AND folded_name = lower($2) AND NOT deleted AND head > 0 ORDER BY changed_at DESC, id`, owner, text(name))
+		WHERE owner = $1 AND kind <> 'object' AND lower($2) = ANY(string_to_array(folded_name, E'\n')) AND NOT deleted AND head > 0 ORDER BY changed_at DESC, id`, owner, text(name))
 }
 
 // ObjectFilesAt returns the objects and drop folders whose key is one of keys.

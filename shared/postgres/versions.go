@@ -103,7 +103,7 @@ func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []rec
 		// S3 gives whole seconds. Within one, files keep the order in which they were recorded.
 		b.Queue(`UPDATE files SET head = $2, last_number = $3, (changed_at, head_key) = (
 			SELECT CASE WHEN files.head = $2 THEN files.changed_at ELSE least(now(), max(modified_at) + interval '0.999999 s') END,
-				coalesce(max(source_key), '')
+				coalesce(max(coalesce(nullif(source_key, ''), key)), '')
 			FROM file_versions WHERE file_id = $1 AND number = $2)
 			WHERE id = $1`, file.ID, file.Head, file.LastNumber)
 	})

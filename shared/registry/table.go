@@ -54,6 +54,8 @@ type Table struct {
 	Location       string                 `json:"location" doc:"The directory that the table reads"`
 	File           TableFile              `json:"file"`
 	CanUnregister  bool                   `json:"can_unregister"`
+	// MovedBack is set while it stays on an earlier version than it could follow to. Callers of the API have a note.
+	MovedBack bool `json:"-"`
 }
 
 // TableColumn is one column of a table.
@@ -90,7 +92,7 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName, Source: l.File().Source(),
 			Version: l.FileHead, Yours: caller.Controls(l.FileOwner),
 		},
-		CanUnregister: r.mayUnregister(caller, l) == nil,
+		CanUnregister: r.mayUnregister(caller, l) == nil, MovedBack: l.FileHead <= l.Served.StaysThrough,
 	}
 	allText := l.Served.Format == report.CSV
 	for _, c := range l.Served.Columns {

@@ -69,6 +69,7 @@ func TestEverySurfaceWritesAVersionInAnotherFormat(t *testing.T) {
 		},
 	} {
 		write()
+		assert.Equal(t, 1, harness.Get[files.Listing](d.Analyst, "resources?q=stores.jsonl").Total, name)
 		assert.Equal(t, []string{`["7","west"]`}, d.Contents(table), name)
 		d.Analyst.Write(file, stores)
 		assert.Len(t, d.Contents(table), 2, name)

@@ -128,9 +128,15 @@ func (b *browser) pick(selector, text string) {
 	run(b, chromedp.Evaluate[bool](fmt.Sprintf("[...document.querySelector(%s).options].find(o => o.text.startsWith(%s)).selected = true", js(selector), js(text))))
 }
 
+// evaluate returns what an expression gives, as text.
+func (b *browser) evaluate(expression string) string {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[string](expression))
+}
+
 func (b *browser) value(selector string) string {
 	b.t.Helper()
-	return run(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%s).value", js(selector))))
+	return b.evaluate(fmt.Sprintf("document.querySelector(%s).value", js(selector)))
 }
 
 // enter types into a field, and presses Enter there.
