@@ -44,6 +44,7 @@ func TestATablesPageChangesItsChoicesAndMovesIt(t *testing.T) {
 	b.fill("[name=on_schema_change]", "follow")
 	b.follow("#save")
 	b.follow("#history button")
+	b.agree()
 	assert.Equal(t, []string{`[1,12500]`, `[2,980]`}, d.Contents(table))
 	assert.Equal(t, []string{"Moved to version 1", "Moved to version 3", "Could not follow to version 3"}, b.texts("#history strong")[:3])
 	b.look("table-moved-back")
