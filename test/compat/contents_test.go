@@ -17,6 +17,7 @@ type contents struct {
 	Installation    []installation          `json:"installation"`
 	APIKeys         []record.APIKey         `json:"api_keys"`
 	Sessions        []record.Session        `json:"sessions"`
+	Replies         [][]byte                `json:"replies"`
 	EngineTokens    []engineToken           `json:"engine_tokens"`
 	Locks           []string                `json:"locks"`
 	Files           []record.File           `json:"files"`
@@ -73,6 +74,7 @@ func (db database) read() (c contents) {
 	c.APIKeys, err = db.APIKeys(ctx)
 	require.NoError(t, err)
 	c.Sessions = each(db, `SELECT hash FROM sessions ORDER BY 1`, db.ActiveSession)
+	c.Replies = each(db, `SELECT id FROM replies ORDER BY 1`, db.Reply)
 	for _, token := range each(db, `SELECT hash FROM engine_tokens ORDER BY id`, db.LiveEngineToken) {
 		c.EngineTokens = append(c.EngineTokens, engineToken{token, token.Persona, token.KeyID, token.Admin})
 	}

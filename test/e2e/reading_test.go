@@ -93,7 +93,7 @@ func TestRegisteringAgainSaysWhatItChanged(t *testing.T) {
 	const dropped = "`on_schema_change` from `freeze` to `follow`, `delimiter` from \",\" to unset"
 	assert.Contains(t, previewOf(d.Analyst, file, registry.Choices{}).Notes[0], dropped)
 	assert.Contains(t, notesOf(d.Analyst.Register(file, registry.Choices{})), dropped)
-	assert.Equal(t, dropped, d.Audit(record.ActionRegister)[0].Detail)
+	assert.Equal(t, `on_schema_change from "freeze" to "follow", options.delimiter from "," to unset`, d.Audit(record.ActionRegister)[0].Detail)
 	assert.Empty(t, d.Analyst.Table(table).Notes, "those notes are the answer's alone")
 }
 

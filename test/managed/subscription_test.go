@@ -234,7 +234,7 @@ func TestASkippedVersionIsKeptAndCanBeLoadedLater(t *testing.T) {
 	assert.Contains(t, whole.Skipped.Reason, "line 2")
 	assert.Equal(t, "It was refused as type_mismatch; those who may read the file can see why.", coded.Skipped.Reason)
 	assert.Equal(t, harness.GrantedPrefix+"t/1.csv", coded.ObjectKey)
-	assert.Contains(t, coded.Notes[0], "the reference "+f.folder.Reference+", the version 2")
+	assert.Contains(t, coded.Notes[0], "write that version of the file to the table, by append")
 	assert.Empty(t, coded.SnapshotID)
 	d.Admin.Do(http.MethodPost, f.Path("/rollback"), managed.RollbackRequest{ID: coded.ID}).Problem(http.StatusConflict, "change_skipped")
 
