@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -22,10 +23,4 @@ func inFlags(message string) string {
 	return refusal.Reword(message, func(option refusal.Option, value string) string { return cmp.Or(value, flagOf(option)) })
 }
 
-// shownAs returns a file's label, and where it is unless it was uploaded.
-func shownAs(file client.Source) string {
-	if file.Location == "" {
-		return file.Label
-	}
-	return file.Label + " at " + file.Location
-}
+func shownAs(file client.Source) string { return record.Source(file).Shown() }

@@ -36,6 +36,9 @@ func (l Level) Clears(level Level) bool {
 	return max(slices.Index(Levels, l), 0) >= slices.Index(Levels, level)
 }
 
+// Masks reports whether a column that needs a clearance of l is hidden from anybody.
+func (l Level) Masks() bool { return !Level("public").Clears(l) }
+
 // ReaderFor returns the identity under which a persona's queries run.
 func (c Connection) ReaderFor(persona string) Identity {
 	if identity, ok := c.PersonaReaders[persona]; ok {

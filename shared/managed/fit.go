@@ -33,7 +33,7 @@ func (f fitter) fit(ctx context.Context, e *evolution, staged, held trino.Rows) 
 		}
 		v := carried(e.existing, e.columns, i)
 		// Whether a masked column's values would fit says something about them, so they are not looked at.
-		if isMasked(e.columns[i].Clearance) && v.Type.IsNumeric() && !v.Type.Holds(v.FromType) {
+		if e.columns[i].Clearance.Masks() && v.Type.IsNumeric() && !v.Type.Holds(v.FromType) {
 			return changesValues(v, "Correct the file, or declare the column VARCHAR in `columns`.")
 		}
 		if v.Type.IsNested() && slices.Contains(f.masked, v.Name) {

@@ -88,7 +88,7 @@ func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, pag
 	}
 	history := History{Entries: []Entry{}, Page: page.Bounded()}
 	changes, total, err := t.db().Changes(ctx, table.ID, history.Page)
-	readable := map[string]bool{}
+	readable, sources := map[string]bool{}, map[string]*record.Source{}
 	for _, change := range changes {
 		entry := entryOf(change)
 		switch {
@@ -103,7 +103,10 @@ func (t *Tables) History(ctx context.Context, caller auth.Caller, id string, pag
 			entry.Notes = []string{} // they quote values, which may be masked
 		}
 		if entry.Where = t.shown(caller, table.Columns, change.Entry.Where); entry.Source == nil {
-			entry.Source = t.sourceOf(ctx, entry.File)
+			if _, known := sources[entry.File]; !known {
+				sources[entry.File] = t.sourceOf(ctx, entry.File)
+			}
+			entry.Source = sources[entry.File]
 		}
 		history.Entries = append(history.Entries, entry)
 	}

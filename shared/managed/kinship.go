@@ -23,7 +23,7 @@ func (l *load) requireKinship() error {
 		return refusal.New(refusal.BadFile, "no_column_matches",
 			fmt.Sprintf("The file has no header and too few columns to reach %s, which is masked, so it may have been misread.", short), wayOut)
 	}
-	masks := slices.ContainsFunc(e.existing, func(c record.ManagedColumn) bool { return isMasked(c.Clearance) })
+	masks := slices.ContainsFunc(e.existing, func(c record.ManagedColumn) bool { return c.Clearance.Masks() })
 	guessed := l.reading.NoHeader == nil && l.reading.Options.NoHeader == nil && e.typed.Format == report.CSV
 	if e.sharesAColumn() || (!masks && (!guessed || (!l.request.unattended && !byPosition(e.existing)))) {
 		return nil
@@ -42,7 +42,7 @@ func (e *evolution) sharesAColumn() bool {
 func (e *evolution) unreachedMask() string {
 	if d := e.typed.Dialect; d != nil && d.NoHeader {
 		for i, c := range e.existing {
-			if isMasked(c.Clearance) && e.from[i] < 0 && positional(c, i) {
+			if c.Clearance.Masks() && e.from[i] < 0 && positional(c, i) {
 				return c.Name
 			}
 		}

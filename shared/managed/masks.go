@@ -11,13 +11,11 @@ import (
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-func isMasked(clearance config.Level) bool { return !config.Level("public").Clears(clearance) }
-
 // sees reports whether the caller's queries get a column unmasked. Whatever else shows or changes values asks this too.
 func (t *Tables) sees(caller auth.Caller, clearance config.Level) bool {
 	// A subscription's author may be known by address alone, and is then cleared for nothing.
 	known := caller.Persona != "" || caller.Admin
-	return !isMasked(clearance) ||
+	return !clearance.Masks() ||
 		(known && slices.Contains(t.config().ClearedUsers(clearance), t.connection().ReaderFor(caller.Persona).User))
 }
 

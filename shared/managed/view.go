@@ -19,7 +19,7 @@ func marker(tableID string) string { return markerPrefix + tableID }
 func (t *Tables) viewBody(table record.ManagedTable) string {
 	columns := make([]trino.ViewColumn, len(table.Columns))
 	for i, c := range table.Columns {
-		columns[i] = trino.ViewColumn{Name: c.Name, Type: c.Type, Masked: isMasked(c.Clearance)}
+		columns[i] = trino.ViewColumn{Name: c.Name, Type: c.Type, Masked: c.Clearance.Masks()}
 		if columns[i].Masked {
 			columns[i].Cleared = t.config().ClearedUsers(c.Clearance)
 		}

@@ -20,7 +20,7 @@ import (
 var formatters = template.FuncMap{
 	"size": size, "count": count[int], "count64": count[int64], "visible": visible, "fileKind": fileKind,
 	"qualifier": qualifier, "tableName": tableName, "delimiter": delimiter,
-	"percent": percent, "number": number, "words": words, "shownAs": shownAs, "deed": deed, "conditions": spellConditions, "baseName": path.Base,
+	"percent": percent, "number": number, "words": words, "deed": deed, "conditions": spellConditions, "baseName": path.Base,
 	"bar":      func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 	"levels":   func() []choice { return levels },
 	"policies": func() []choice { return policies.Choices },
@@ -69,16 +69,8 @@ func number(n float64) string {
 	return strconv.FormatFloat(n, 'f', 2, 64)
 }
 
-func sourceOf(file files.Description) record.Source {
-	return record.Source{Label: file.Label, Location: file.Location}
-}
-
-// shownAs returns a file's label, and where it is unless it was uploaded.
-func shownAs(file record.Source) string {
-	if file.Location == "" {
-		return file.Label
-	}
-	return file.Label + " at " + file.Location
+func shownAs(file files.Description) string {
+	return record.Source{Label: file.Label, Location: file.Location}.Shown()
 }
 
 // standing says how a table stands to its file, after the table as the subject.

@@ -109,7 +109,7 @@ func (v *visit) fileField(f form, none string, recent []files.Description) field
 		if file.Owner != v.caller.Address {
 			hint += ", of " + file.Owner
 		}
-		drawn.Choices = append(drawn.Choices, choice{Value: file.Reference, Label: shownAs(sourceOf(file)), Hint: hint})
+		drawn.Choices = append(drawn.Choices, choice{Value: file.Reference, Label: shownAs(file), Hint: hint})
 	}
 	return drawn
 }

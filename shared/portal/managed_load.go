@@ -104,7 +104,7 @@ func (v *visit) askToLoad(f form, preview managed.Preview) error {
 		return err
 	}
 	q := question{Then: "write", Preview: &preview}
-	q.add("They come from version %d of %s.", preview.Version, shownAs(sourceOf(file)))
+	q.add("They come from version %d of %s.", preview.Version, shownAs(file))
 	if err := v.describeMode(&q, table, record.Mode(f.Get("mode")), preview); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func storedSettings(table managed.Table) map[string]url.Values {
 		subscribed["reference"], subscribed["mode"] = []string{sub.Reference}, []string{string(sub.Mode)}
 	}
 	for _, column := range table.Columns {
-		if isMask(column.Clearance) {
+		if column.Clearance.Masks() {
 			masks.Set(clearancePrefix+column.Name, string(column.Clearance))
 		}
 	}
@@ -49,14 +49,15 @@ func (v *visit) settingsCard(table managed.Table, recent []files.Description) se
 	for _, column := range table.Columns {
 		columns = append(columns, choice{Value: column.Name, Label: column.Name})
 	}
-	stored := func(name string) form { return v.storedForm(name, storedSettings(table)[name]) }
+	settings := storedSettings(table)
+	stored := func(name string) form { return v.storedForm(name, settings[name]) }
 	c := settingsCard{
 		About: stored("about"), Subscription: stored("subscription"), Masks: stored("masks"), Policy: stored("policy"),
 		Rename: v.form("rename", nil), Delete: v.form("delete", nil),
 	}
 	c.Feed, c.FeedMode = v.fileField(c.Subscription, "None", recent), modeField(c.Subscription, table)
 	if sub := table.Subscription; sub != nil && !slices.ContainsFunc(c.Feed.Choices, func(o choice) bool { return o.Value == sub.Reference }) {
-		c.Feed.Choices = slices.Insert(c.Feed.Choices, 1, choice{Value: sub.Reference, Label: shownAs(*table.SubscribedTo)})
+		c.Feed.Choices = slices.Insert(c.Feed.Choices, 1, choice{Value: sub.Reference, Label: table.SubscribedTo.Shown()})
 	}
 	c.RenameColumn, c.DeleteColumn = c.Rename.Select("column", "Column", columns), c.Delete.Select("column", "Column", columns)
 	c.DeleteTest = c.Delete.Select("op", "Test", offeredTests)
@@ -66,8 +67,6 @@ func (v *visit) settingsCard(table managed.Table, recent []files.Description) se
 	}
 	return c
 }
-
-func isMask(clearance config.Level) bool { return !config.Levels[0].Clears(clearance) }
 
 // clearances are the masks that a column can have, each with who would see through it.
 func (v *visit) clearances() []choice {
@@ -153,7 +152,7 @@ func (v *visit) planSubscription(f form, table managed.Table) (edit managed.Edit
 		if asked.Reference == "" {
 			q = question{Heading: fmt.Sprintf("End the subscription of %s?", table.Name), Button: "End the subscription"}
 		}
-		q.add("Now it %ss the rows of each new version of %s.", was.Mode, shownAs(*table.SubscribedTo))
+		q.add("Now it %ss the rows of each new version of %s.", was.Mode, table.SubscribedTo.Shown())
 		q.add("Afterwards, %s", outcome)
 		err = v.confirm(q)
 	}
@@ -163,11 +162,11 @@ func (v *visit) planSubscription(f form, table managed.Table) (edit managed.Edit
 // nameOf shows a file of the visitor's, or the one that a table subscribes to. Any other is for the rule to refuse.
 func (v *visit) nameOf(reference string, table managed.Table) string {
 	if table.Subscription != nil && table.Subscription.Reference == reference {
-		return shownAs(*table.SubscribedTo)
+		return table.SubscribedTo.Shown()
 	}
 	ref, _ := files.ParseRef(reference)
 	file, _ := v.registry.Files.Describe(v.ctx, v.caller, ref)
-	return cmp.Or(shownAs(sourceOf(file)), "a file that you cannot open")
+	return cmp.Or(shownAs(file), "a file that you cannot open")
 }
 
 func (v *visit) planMasks(f form, table managed.Table) (edit managed.Edit, done []string, err error) {
@@ -191,7 +190,7 @@ func (v *visit) planMasks(f form, table managed.Table) (edit managed.Edit, done 
 }
 
 func masking(level config.Level) string {
-	if isMask(level) {
+	if level.Masks() {
 		return "masked below " + string(level)
 	}
 	return "not masked"

@@ -164,10 +164,9 @@ func (v *visit) illustrate(c *registerCard) {
 func (f form) declaredTypes() (types map[string]string, mistyped error) {
 	types = f.changedUnder(typePrefix)
 	for _, column := range slices.Sorted(maps.Keys(types)) {
-		if _, err := report.ParseType(types[column]); err != nil && types[column] != "" {
-			refused := refusal.Invalid("In `column_types`, for %q: %v", column, err)
-			refused.Columns = []string{column}
-			mistyped = cmp.Or(mistyped, error(refused))
+		if _, err := registry.DeclaredType(column, types[column]); err != nil && types[column] != "" {
+			refusal.In(err).Columns = []string{column}
+			mistyped = cmp.Or(mistyped, err)
 			delete(types, column)
 		}
 	}
@@ -226,11 +225,11 @@ func (v *visit) register(f form) (out operations.Outcome[registry.Table], err er
 func (v *visit) replacing(held registry.Replacement, file files.Description, version int) question {
 	t := held.Table
 	q := question{Heading: fmt.Sprintf("Replace %s?", t.QueryTable), Button: "Replace the table"}
-	q.add("It has %s, and %s.", count(t.RowCount, "row"), standing(t, shownAs(t.File.Source)))
+	q.add("It has %s, and %s.", count(t.RowCount, "row"), standing(t, t.File.Shown()))
 	if t.File.ID == file.ID {
 		q.add("Its readers will get version %d instead.", version)
 	} else {
-		q.add("Its readers will get version %d of this other file, %s, instead. Its history ends.", version, shownAs(sourceOf(file)))
+		q.add("Its readers will get version %d of this other file, %s, instead. Its history ends.", version, shownAs(file))
 	}
 	if t.RegisteredBy != v.caller.Address {
 		q.add("You take it over from %s.", t.RegisteredBy)

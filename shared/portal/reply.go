@@ -50,17 +50,11 @@ func (v *visit) readReply() error {
 // takeReply reports whether this request is the only one that ever gets the reply.
 func (v *visit) takeReply() (bool, error) { return v.replies.Take(v.ctx, v.query(replyParameter)) }
 
-// listingQuery returns the address's query without what belongs to one form.
-func (v *visit) listingQuery() url.Values {
+// pageWith returns the page's address without what belongs to one form, and with one parameter set unless it is "". It has no stage.
+func (v *visit) pageWith(parameter, value string) string {
 	query := v.r.URL.Query()
 	query.Del(replyParameter)
 	query.Del(filledParameter)
-	return query
-}
-
-// pageWith returns the page's address with one parameter set, or with "" left out. It has no stage.
-func (v *visit) pageWith(parameter, value string) string {
-	query := v.listingQuery()
 	if value != "" {
 		query.Set(parameter, value)
 	}

@@ -159,7 +159,7 @@ func (v *visit) unregister(f form) error {
 	if err == nil && table.CanUnregister {
 		q := question{Heading: fmt.Sprintf("Unregister %s?", table.QueryTable), Button: "Unregister"}
 		q.add("Queries on it will stop working, and its choices and history are lost.")
-		q.add("%s registered it on %s, over %s. The file is not touched.", table.RegisteredBy, table.Connection, shownAs(table.File.Source))
+		q.add("%s registered it on %s, over %s. The file is not touched.", table.RegisteredBy, table.Connection, table.File.Shown())
 		err = v.confirm(q)
 	}
 	if refusal.In(err) != nil || err == nil { // the rule refuses again, and audits that

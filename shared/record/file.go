@@ -78,6 +78,14 @@ type Source struct {
 	Location string `json:"location,omitempty" doc:"Where it is, unless it was uploaded"`
 }
 
+// Shown returns the label, and where the file is unless it was uploaded.
+func (s Source) Shown() string {
+	if s.Location == "" {
+		return s.Label
+	}
+	return s.Label + " at " + s.Location
+}
+
 // Source returns how the file is shown.
 func (f File) Source() Source { return Source{Label: f.Label(), Location: f.Location()} }
 

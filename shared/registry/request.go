@@ -59,9 +59,18 @@ func declaredTypes(spelled map[string]string) (declared map[string]report.Type, 
 		if declared == nil {
 			declared = map[string]report.Type{}
 		}
-		if declared[column], err = report.ParseType(spelled[column]); err != nil {
-			return nil, refusal.Invalid("In `column_types`, for %q: %v", column, err)
+		if declared[column], err = DeclaredType(column, spelled[column]); err != nil {
+			return nil, err
 		}
+	}
+	return declared, nil
+}
+
+// DeclaredType reads the type that a caller gave a column, and refuses one that does not exist.
+func DeclaredType(column, spelled string) (report.Type, error) {
+	declared, err := report.ParseType(spelled)
+	if err != nil {
+		return "", refusal.Invalid("In `column_types`, for %q: %v", column, err)
 	}
 	return declared, nil
 }
