@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,27 +12,35 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/shared/registry"
 )
 
 // choiceFlags are what a registrant decides about a table. Only those that were given count.
 type choiceFlags struct {
 	flags *pflag.FlagSet
 
-	follow, repair, typed, noHeader bool
-	columnTypes                     []string
-	onSchemaChange                  string
-	dialect                         client.Dialect
+	follow, repair, typed, tidy bool
+	noHeader, extraColumns      bool
+	footerRows                  int
+	columnTypes, nullValues     []string
+	onSchemaChange              string
+	dialect                     client.Dialect
 }
 
 func (f *choiceFlags) add(cmd *cobra.Command) {
 	f.flags = cmd.Flags()
 	f.flags.BoolVar(&f.follow, "follow", true, "move the table onto each new version; --follow=false pins it")
 	f.flags.BoolVar(&f.repair, "repair", false, "save a corrected version of a file that cannot be read as it is")
-	f.flags.BoolVar(&f.typed, "typed", false, "infer the types of a CSV's columns from every row")
-	f.flags.StringArrayVar(&f.columnTypes, "column-type", nil, "declare a CSV column as `NAME=TYPE`, or forget that with NAME=; may be repeated")
 	f.flags.StringVar(&f.onSchemaChange, "on-schema-change", "", "the `rule` for a version with other columns: follow, additive or freeze")
 	restrict(cmd, "on-schema-change", string(client.FollowAnyChange), string(client.AdditiveOnly), string(client.Frozen))
+	f.addTypes(cmd)
+}
+
+// addTypes adds the flags that say how to read a CSV, and which types it gets.
+func (f *choiceFlags) addTypes(cmd *cobra.Command) {
 	f.addDialect(cmd)
+	f.flags.BoolVar(&f.typed, "typed", false, "infer the types of a CSV's columns from every row")
+	f.flags.StringArrayVar(&f.columnTypes, "column-type", nil, "declare a CSV column as `NAME=TYPE`, or forget that with NAME=; may be repeated")
 }
 
 // addDialect adds only the flags that say how to read a CSV.
@@ -42,18 +51,16 @@ func (f *choiceFlags) addDialect(cmd *cobra.Command) {
 	f.flags.StringVar(&f.dialect.Encoding, "encoding", "", "the `name` of the text's encoding, such as shift_jis")
 	f.flags.IntVar(&f.dialect.HeaderRow, "header-row", 0, "the `line` of a CSV's header, counted from 1")
 	f.flags.BoolVar(&f.noHeader, "no-header", false, "a CSV's first row is data; --no-header=false says that it is a header")
-	addNotation(cmd, &f.dialect.DecimalMark, &f.dialect.DateOrder)
-}
-
-// givesDialect reports whether any flag of addDialect was given.
-func (f *choiceFlags) givesDialect() bool {
-	return slices.ContainsFunc([]string{"delimiter", "quote", "encoding", "header-row", "no-header", "decimal-mark", "date-order"}, f.flags.Changed)
-}
-
-// addNotation adds the flags that say how a CSV writes its numbers and dates.
-func addNotation(cmd *cobra.Command, decimalMark, dateOrder *string) {
-	cmd.Flags().StringVar(decimalMark, "decimal-mark", "", "the `mark` before a CSV's decimals: . reads 1,000 as a thousand, and , reads 1.000 so")
-	cmd.Flags().StringVar(dateOrder, "date-order", "", "the `order` of a CSV's dates, such as 01/02/2026: dmy, mdy or ymd")
+	f.flags.IntVar(&f.dialect.HeaderRows, "header-rows", 0, "the `number` of rows in a CSV's header, whose names are joined")
+	f.flags.IntVar(&f.footerRows, "footer-rows", 0, "the `number` of rows to leave out at a CSV's end; 0 keeps a total, and -1 detects them")
+	f.flags.StringVar(&f.dialect.Comment, "comment", "", "leave out a CSV's lines that start with this `marker`; none keeps every line")
+	f.flags.BoolVar(&f.extraColumns, "extra-columns", false, "give values beyond a CSV's header columns of their own")
+	f.flags.StringVar(&f.dialect.Detection, "detection", "", "the `level` of detection: basic looks for no totals, comments, preambles or stacked headers, and full does")
+	f.flags.StringVar(&f.dialect.DecimalMark, "decimal-mark", "", "the `mark` before a CSV's decimals: . reads 1,000 as a thousand, and , reads 1.000 so")
+	f.flags.StringVar(&f.dialect.DateOrder, "date-order", "", "the `order` of a CSV's dates, such as 01/02/2026: dmy, mdy or ymd")
+	f.flags.StringArrayVar(&f.nullValues, "null-value", nil, "read this `text` as NULL in any column; may be repeated")
+	f.flags.BoolVar(&f.tidy, "tidy", false, "read null markers, currency, percentages, yes and no, zoned times and two-digit years as typed values")
+	offer(cmd, "detection", "basic", "full")
 	offer(cmd, "decimal-mark", ".", ",")
 	offer(cmd, "date-order", "dmy", "mdy", "ymd")
 }
@@ -63,14 +70,20 @@ func (f *choiceFlags) edit() (client.TableEdit, error) {
 	if f.dialect.Delimiter == "tab" || f.dialect.Delimiter == `\t` {
 		f.dialect.Delimiter = "\t"
 	}
+	if slices.Equal(f.nullValues, []string{""}) {
+		f.nullValues = []string{}
+	}
 	edit := client.TableEdit{
-		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed),
+		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed), Tidy: given(f, "tidy", &f.tidy),
 		OnSchemaChange: client.SchemaRule(f.onSchemaChange), ColumnTypes: map[string]string{},
 		Options: client.DialectEdit{
 			Delimiter: given(f, "delimiter", &f.dialect.Delimiter), Quote: given(f, "quote", &f.dialect.Quote),
 			Encoding: given(f, "encoding", &f.dialect.Encoding), HeaderRow: given(f, "header-row", &f.dialect.HeaderRow),
 			NoHeader:    given(f, "no-header", &f.noHeader),
 			DecimalMark: given(f, "decimal-mark", &f.dialect.DecimalMark), DateOrder: given(f, "date-order", &f.dialect.DateOrder),
+			HeaderRows: given(f, "header-rows", &f.dialect.HeaderRows), FooterRows: given(f, "footer-rows", &f.footerRows),
+			Comment: given(f, "comment", &f.dialect.Comment), ExtraColumns: given(f, "extra-columns", &f.extraColumns),
+			NullValues: given(f, "null-value", &f.nullValues), Detection: given(f, "detection", &f.dialect.Detection),
 		},
 	}
 	for _, pair := range f.columnTypes {
@@ -101,19 +114,18 @@ func (f *choiceFlags) over(base client.Registration) (client.Registration, error
 }
 
 // edited relies on an edit spelling each choice as a registration does, and leaving out those that stay.
-func edited(base client.Registration, edit client.TableEdit) client.Registration {
-	changes, _ := json.Marshal(edit) // plain fields always encode, and decode again
-	base.ColumnTypes, base.Follow, base.Options.NoHeader = maps.Clone(base.ColumnTypes), copyOf(base.Follow), copyOf(base.Options.NoHeader)
-	_ = json.Unmarshal(changes, &base)
-	maps.DeleteFunc(base.ColumnTypes, func(_, declared string) bool { return declared == "" })
-	return base
-}
-
-func copyOf(choice *bool) *bool {
-	if choice == nil {
-		return nil
+func edited(base client.Registration, edit client.TableEdit) (now client.Registration) {
+	was, _ := json.Marshal(base) // plain fields always encode, and decode again
+	changes, _ := json.Marshal(edit)
+	_, _ = json.Unmarshal(was, &now), json.Unmarshal(changes, &now)
+	maps.DeleteFunc(now.ColumnTypes, func(_, declared string) bool { return declared == "" })
+	if o := &now.Options; o.FooterRows != nil && *o.FooterRows == registry.DetectFooter {
+		o.FooterRows = nil
 	}
-	return new(*choice)
+	if o := &now.Options; o.NullValues != nil && len(*o.NullValues) == 0 {
+		o.NullValues = nil
+	}
+	return now
 }
 
 // spellChoices returns the flags that ask for whatever in r is not the default.
@@ -126,6 +138,7 @@ func spellChoices(r client.Registration) (flags []string) {
 	add(r.Follow != nil && !*r.Follow, "--follow=false")
 	add(r.Repair, "--repair")
 	add(r.Typed, "--typed")
+	add(r.Tidy, "--tidy")
 	for _, column := range slices.Sorted(maps.Keys(r.ColumnTypes)) {
 		add(true, "--column-type %q", column+"="+r.ColumnTypes[column])
 	}
@@ -139,5 +152,17 @@ func spellChoices(r client.Registration) (flags []string) {
 	}
 	add(r.Options.DecimalMark != "", "--decimal-mark %q", r.Options.DecimalMark)
 	add(r.Options.DateOrder != "", "--date-order %s", r.Options.DateOrder)
+	add(r.Options.HeaderRows != 0, "--header-rows %d", r.Options.HeaderRows)
+	if r.Options.FooterRows != nil {
+		add(true, "--footer-rows %d", *r.Options.FooterRows)
+	}
+	add(r.Options.Comment != "", "--comment %q", r.Options.Comment)
+	if r.Options.ExtraColumns != nil {
+		add(true, "--extra-columns=%t", *r.Options.ExtraColumns)
+	}
+	for _, text := range *cmp.Or(r.Options.NullValues, new([]string)) {
+		add(true, "--null-value=%q", text)
+	}
+	add(r.Options.Detection != "", "--detection %s", r.Options.Detection)
 	return flags
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tablemount/tablemount/shared/client"
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -15,11 +16,8 @@ import (
 
 // inspectFlags are the choices of one run of the inspect command.
 type inspectFlags struct {
-	asJSON      bool
-	typed       bool
-	noHeader    bool
-	overrides   report.Overrides
-	columnTypes []string
+	asJSON  bool
+	choices choiceFlags
 }
 
 func newInspectCommand() *cobra.Command {
@@ -33,41 +31,33 @@ func newInspectCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&f.asJSON, "json", false, "print the report as JSON")
-	flags.BoolVar(&f.typed, "typed", false, "infer the types of a CSV's columns from every row")
-	flags.StringArrayVar(&f.columnTypes, "column-type", nil, "declare a CSV column as `NAME=TYPE`; may be repeated")
-	flags.StringVar(&f.overrides.Delimiter, "delimiter", "", "a CSV's separator: one `character`, or tab")
-	flags.StringVar(&f.overrides.Quote, "quote", "", "a CSV's quote `character`")
-	flags.StringVar(&f.overrides.Encoding, "encoding", "", "the `name` of the text's encoding, such as shift_jis")
-	flags.IntVar(&f.overrides.HeaderRow, "header-row", 0, "the `line` of a CSV's header, counted from 1")
-	flags.BoolVar(&f.noHeader, "no-header", false, "a CSV's first row is data; --no-header=false says that it is a header")
-	addNotation(cmd, &f.overrides.DecimalMark, &f.overrides.DateOrder)
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the report as JSON")
+	f.choices.addTypes(cmd)
 	return cmd
 }
 
 func (f *inspectFlags) run(cmd *cobra.Command, path string) error {
-	declared, err := f.declaredTypes()
+	chosen, err := f.choices.over(client.Registration{})
 	if err != nil {
-		return exitError{exitMisuse, err}
+		return err
+	}
+	declared := map[string]report.Type{}
+	for column, spelled := range chosen.ColumnTypes {
+		if declared[column], err = report.ParseType(spelled); err != nil {
+			return exitError{exitMisuse, err}
+		}
 	}
 	src, err := inspect.File(path)
 	if err != nil {
 		return exitError{exitMisuse, err}
 	}
-	opts := report.Options{Overrides: f.overrides, Profile: f.typed || len(declared) > 0, Limits: report.DefaultLimits()}
-	if cmd.Flags().Changed("no-header") {
-		opts.Overrides.NoHeader = &f.noHeader
-	}
-	if opts.Overrides.Delimiter == "tab" || opts.Overrides.Delimiter == `\t` {
-		opts.Overrides.Delimiter = "\t"
-	}
+	opts := report.Options{Overrides: report.Overrides(chosen.Options), Profile: chosen.Typed || len(declared) > 0, Tidy: chosen.Tidy}
 	rep, err := inspect.Inspect(cmd.Context(), src, opts)
 	if err != nil {
 		// Exit code 1 promises a report of a refused file, and here there is none.
 		return exitError{exitMisuse, err}
 	}
-	rep = inspect.Declare(rep, report.Typing{Infer: f.typed, Declared: declared})
+	rep = inspect.Declare(rep, report.Typing{Infer: chosen.Typed, Declared: declared})
 	if f.asJSON {
 		err = writeJSON(cmd.OutOrStdout(), &rep)
 	} else {
@@ -77,22 +67,6 @@ func (f *inspectFlags) run(cmd *cobra.Command, path string) error {
 		return exitError{code: exitFailed}
 	}
 	return err
-}
-
-func (f *inspectFlags) declaredTypes() (map[string]report.Type, error) {
-	declared := map[string]report.Type{}
-	for _, pair := range f.columnTypes {
-		at := strings.LastIndex(pair, "=") // A heading may hold an equals sign; a type never does.
-		if at < 1 {
-			return nil, fmt.Errorf("--column-type takes NAME=TYPE, not %q", pair)
-		}
-		parsed, err := report.ParseType(pair[at+1:])
-		if err != nil {
-			return nil, err
-		}
-		declared[pair[:at]] = parsed
-	}
-	return declared, nil
 }
 
 func printReport(out io.Writer, name string, rep *report.Report) error {

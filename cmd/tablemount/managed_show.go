@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,8 +30,9 @@ func (p *page) managedTable(t client.ManagedTable) {
 	}
 	if s := t.Subscription; s != nil {
 		p.line("%s", strings.TrimSpace(fmt.Sprintf("It takes each version of %s after %d, by %s. %s", sourceOr(t.SubscribedTo, s.Reference), s.Version, s.Mode, s.Error)))
-		if s.Options != nil {
-			p.line("It reads them with %s.", strings.Join(spellChoices(edited(client.Registration{}, client.TableEdit{Options: *s.Options})), " "))
+		reading := client.TableEdit{Options: *cmp.Or(s.Options, &client.DialectEdit{}), Tidy: s.Tidy}
+		if flags := spellChoices(edited(client.Registration{}, reading)); len(flags) > 0 {
+			p.line("It reads them with %s.", strings.Join(flags, " "))
 		}
 	} else if t.SubscriptionStatus != nil {
 		p.line("%s", t.SubscriptionStatus.Reason)

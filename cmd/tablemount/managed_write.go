@@ -68,7 +68,7 @@ func (f *loadFlags) file(ctx context.Context, s *session, words []string) (file 
 		return file, misuse("--version needs a stored file: give its reference")
 	}
 	chosen, err := f.dialect.over(client.Registration{})
-	if file.Options = chosen.Options; err != nil || len(words) == 0 {
+	if file.Options, file.Tidy = chosen.Options, given(&f.dialect, "tidy", &f.dialect.tidy); err != nil || len(words) == 0 {
 		return file, err
 	}
 	if isReference(words[0]) {
@@ -260,8 +260,8 @@ func (m *managedCommand) edit() *cobra.Command {
 			if err != nil {
 				return client.ManagedTable{}, err
 			}
-			if dialect.givesDialect() {
-				if subscription.Options = &chosen.Options; subscription.Reference == "" {
+			if chosen.Options != (client.DialectEdit{}) || chosen.Tidy != nil {
+				if subscription.Options, subscription.Tidy = &chosen.Options, chosen.Tidy; subscription.Reference == "" {
 					return client.ManagedTable{}, misuse("the flags that say how to read a CSV go with --subscribe")
 				}
 			}

@@ -11,7 +11,7 @@ import (
 
 // flagNames are the options whose flags are not named after them.
 var flagNames = map[refusal.Option]string{
-	"table_name": "--name", "column_types": "--column-type", "columns": "--column-type", "uri": "address", "replace": "replacing",
+	"table_name": "--name", "column_types": "--column-type", "columns": "--column-type", "null_values": "--null-value", "uri": "address", "replace": "replacing",
 }
 
 func flagOf(option refusal.Option) string {

@@ -65,6 +65,8 @@ type ManagedFile struct {
 	Columns   []ColumnChoice `json:"columns,omitempty"`
 	// Options, left out of a write, are those with which the table has read the file so far.
 	Options Dialect `json:"options,omitzero"`
+	// Tidy is as in a Registration, and is kept as the options are.
+	Tidy *bool `json:"tidy,omitempty"`
 	// Version is the one to load, or 0 for the current one.
 	Version int `json:"version,omitempty"`
 	// Accept loads a file that has none of the table's columns.
@@ -174,6 +176,7 @@ type Subscription struct {
 	Mode      string    `json:"mode,omitempty"`
 	// Options change those with which the table has read the file so far. A description has all that are set.
 	Options *DialectEdit `json:"options,omitempty"`
+	Tidy    *bool        `json:"tidy,omitempty"`
 }
 
 // SubscriptionStatus says why a subscription is not loading. Its state is waiting or ended.

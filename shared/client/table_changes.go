@@ -12,6 +12,7 @@ type TableEdit struct {
 	Follow *bool `json:"follow,omitempty"`
 	Repair *bool `json:"repair,omitempty"`
 	Typed  *bool `json:"typed,omitempty"`
+	Tidy   *bool `json:"tidy,omitempty"`
 	// ColumnTypes are added to the table's. An empty type takes a declaration away.
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
@@ -23,13 +24,20 @@ type TableEdit struct {
 
 // DialectEdit changes parts of a Dialect. An empty text or 0 leaves one to detection again.
 type DialectEdit struct {
-	Delimiter   *string `json:"delimiter,omitempty"`
-	Quote       *string `json:"quote,omitempty"`
-	Encoding    *string `json:"encoding,omitempty"`
-	HeaderRow   *int    `json:"header_row,omitempty"`
-	NoHeader    *bool   `json:"no_header,omitempty"`
-	DecimalMark *string `json:"decimal_mark,omitempty"`
-	DateOrder   *string `json:"date_order,omitempty"`
+	Delimiter   *string   `json:"delimiter,omitempty"`
+	Quote       *string   `json:"quote,omitempty"`
+	Encoding    *string   `json:"encoding,omitempty"`
+	HeaderRow   *int      `json:"header_row,omitempty"`
+	NoHeader    *bool     `json:"no_header,omitempty"`
+	DecimalMark *string   `json:"decimal_mark,omitempty"`
+	DateOrder   *string   `json:"date_order,omitempty"`
+	NullValues  *[]string `json:"null_values,omitempty"`
+	HeaderRows  *int      `json:"header_rows,omitempty"`
+	// FooterRows of 0 keeps every row, and -1 leaves them to detection again.
+	FooterRows   *int    `json:"footer_rows,omitempty"`
+	Comment      *string `json:"comment,omitempty"`
+	ExtraColumns *bool   `json:"extra_columns,omitempty"`
+	Detection    *string `json:"detection,omitempty"`
 }
 
 // EditTable changes the choices given, and keeps the rest.

@@ -30,6 +30,18 @@ type Dialect struct {
 	DecimalMark string `json:"decimal_mark,omitempty"`
 	// DateOrder is dmy, mdy or ymd, for typed dates such as 01/02/2026.
 	DateOrder string `json:"date_order,omitempty"`
+	// NullValues are NULL in any column. A pointer keeps a Dialect comparable.
+	NullValues *[]string `json:"null_values,omitempty"`
+	// HeaderRows is how many rows the header has. Their names are joined with a space.
+	HeaderRows int `json:"header_rows,omitempty"`
+	// FooterRows is how many rows at the end are left out. 0 keeps a total.
+	FooterRows *int `json:"footer_rows,omitempty"`
+	// Comment starts the lines that are left out, or is "none".
+	Comment string `json:"comment,omitempty"`
+	// ExtraColumns gives values beyond the header columns of their own. False refuses them, even as row names.
+	ExtraColumns *bool `json:"extra_columns,omitempty"`
+	// Detection is "basic" to look for no closing rows, comments, preambles, row names or further header rows, or "full".
+	Detection string `json:"detection,omitempty"`
 }
 
 // Registration asks for a table over a file. Only the connection is required.
@@ -37,9 +49,11 @@ type Registration struct {
 	Connection string `json:"connection"`
 	TableName  string `json:"table_name,omitempty"`
 	// Follow is true unless it is given.
-	Follow         *bool             `json:"follow,omitempty"`
-	Repair         bool              `json:"repair,omitempty"`
-	Typed          bool              `json:"typed,omitempty"`
+	Follow *bool `json:"follow,omitempty"`
+	Repair bool  `json:"repair,omitempty"`
+	Typed  bool  `json:"typed,omitempty"`
+	// Tidy, with Typed, reads null markers, currency, percentages, yes and no, zoned times, two-digit years and ="007".
+	Tidy           bool              `json:"tidy,omitempty"`
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        Dialect           `json:"options,omitzero"`
@@ -77,6 +91,7 @@ type Table struct {
 	Repair         bool              `json:"repair"`
 	Repaired       string            `json:"repaired"`
 	Typed          bool              `json:"typed"`
+	Tidy           bool              `json:"tidy"`
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change"`
 	Options        Dialect           `json:"options"`
@@ -120,7 +135,7 @@ func (t Table) Name() string { return t.QueryTable[strings.LastIndex(t.QueryTabl
 // Registration returns the request that asks for the table as it is.
 func (t Table) Registration() Registration {
 	return Registration{
-		Connection: t.Connection, TableName: t.Name(), Follow: &t.Follow, Repair: t.Repair, Typed: t.Typed,
+		Connection: t.Connection, TableName: t.Name(), Follow: &t.Follow, Repair: t.Repair, Typed: t.Typed, Tidy: t.Tidy,
 		ColumnTypes: maps.Clone(t.ColumnTypes), OnSchemaChange: t.OnSchemaChange, Options: t.Options,
 	}
 }

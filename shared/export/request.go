@@ -57,7 +57,7 @@ func (r Request) settled() (Request, error) {
 func (r Request) registration() registry.Request {
 	req := *r.Register
 	if r.Format == report.CSV && req.Options == (report.Overrides{}) {
-		req.Options = report.Overrides{Delimiter: ",", Quote: `"`, HeaderRow: 1, NoHeader: new(false)}
+		req.Options = report.Overrides{Delimiter: ",", Quote: `"`, HeaderRow: 1, NoHeader: new(false), HeaderRows: 1, FooterRows: new(0), Comment: report.NoComments}
 	}
 	return req
 }

@@ -18,31 +18,38 @@ import (
 //
 // Deprecated: use SaveRepair.
 func (f *Files) Repair(ctx context.Context, file record.File, v record.Version, opts report.Options, reg record.Registration) error {
-	return f.repair(ctx, file, v, opts, reg, func() error { return nil })
+	return f.repair(ctx, file, v, Mending{Options: opts}, reg, func() error { return nil })
+}
+
+// Mending is what a repair takes from the inspection that offered it.
+type Mending struct {
+	Options report.Options
+	// Converted is as in the report.
+	Converted string
 }
 
 // SaveRepair writes a corrected copy of a version, for a registration and under its registrant, and records it.
 // After an error the copy never becomes a version. The caller holds the file's lock.
-func (f *Files) SaveRepair(ctx context.Context, lock *postgres.Lock, file record.File, v record.Version, opts report.Options, reg record.Registration) error {
-	return f.repair(ctx, file, v, opts, reg, func() error {
+func (f *Files) SaveRepair(ctx context.Context, lock *postgres.Lock, file record.File, v record.Version, m Mending, reg record.Registration) error {
+	return f.repair(ctx, file, v, m, reg, func() error {
 		_, err := f.Sync(ctx, lock, file.ID, nil)
 		return err
 	})
 }
 
-func (f *Files) repair(ctx context.Context, file record.File, v record.Version, opts report.Options, reg record.Registration, keep func() error) error {
+func (f *Files) repair(ctx context.Context, file record.File, v record.Version, m Mending, reg record.Registration, keep func() error) error {
 	source, err := f.Source(ctx, file, v)
 	if err != nil {
 		return err
 	}
-	provenance := record.Provenance{Author: reg.Owner, RepairOf: v.Number, RepairFor: reg.ID, Transcoded: true}
+	provenance := record.Provenance{Author: reg.Owner, RepairOf: v.Number, RepairFor: reg.ID, Transcoded: true, Converted: m.Converted}
 	key, err := f.Announce(ctx, file, source.Name(), provenance)
 	if err != nil {
 		return err
 	}
 
 	err = f.putStream(ctx, key, source.MediaType, func(w io.Writer) (err error) {
-		if provenance.Summary, err = inspect.Repair(ctx, w, source, opts); err != nil {
+		if provenance.Summary, err = inspect.Repair(ctx, w, source, m.Options); err != nil {
 			return err
 		}
 		// The upload cannot finish before this returns, so the object never exists without its summary.

@@ -106,7 +106,7 @@ func Repair(ctx context.Context, w io.Writer, src report.Source, opts report.Opt
 }
 
 func hasUnusedOverrides(format report.Format, overrides report.Overrides) bool {
-	if format == report.JSONLines {
+	if overrides.Detection = ""; format == report.JSONLines {
 		overrides.Encoding = ""
 	}
 	return (format == report.JSONLines || format == report.Parquet) && overrides != report.Overrides{}

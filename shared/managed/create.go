@@ -26,6 +26,7 @@ type CreateRequest struct {
 	Accept         bool             `json:"accept,omitempty" doc:"As in a write. A new table has no rule for it to override"`
 	Columns        []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to the inference or, without a file, the columns"`
 	Options        report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	Tidy           *bool            `json:"tidy,omitempty" doc:"Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
 	Accepted int `json:"-"`
 }
@@ -135,7 +136,7 @@ func (s *session) addPopulated(ctx context.Context, caller auth.Caller, from res
 			if req.Reference == "" {
 				return s.prepareEmpty(req.Columns)
 			}
-			return s.prepareLoad(ctx, change, from, WriteRequest{Mode: record.Append, Columns: req.Columns, Options: req.Options})
+			return s.prepareLoad(ctx, change, from, WriteRequest{Mode: record.Append, Columns: req.Columns, Options: req.Options, Tidy: req.Tidy})
 		})
 	}
 	return s.outcome(ctx, change, err)

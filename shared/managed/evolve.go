@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/inspect"
+	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
@@ -100,6 +101,26 @@ func (e *evolution) takeNotations(options report.Overrides) {
 	}
 }
 
+// takeUnits refuses to add values to a column that holds another currency, or percentages beside plain numbers. A replace starts afresh.
+func (e *evolution) takeUnits(mode record.Mode) error {
+	for i, at := range e.from {
+		if at < 0 {
+			continue
+		}
+		column, found := &e.columns[i], e.typed.Columns[at]
+		switch was, now := column.Unit, found.Unit; {
+		case mode == record.Replace || !column.Type.IsNumeric() || !found.Type.IsNumeric():
+			column.Unit = now
+		case was == "" || was == now || (now == "" && (was != values.Percent || e.typed.Format != report.CSV)):
+			column.Unit = cmp.Or(was, now)
+		default:
+			return columnRefusal("unit_mismatch", column.Name, 0, fmt.Sprintf("The column %s holds values in %q, and the file's are not.", column.Name, was),
+				"Write them as before, or give them a column with another heading.")
+		}
+	}
+	return nil
+}
+
 func (e *evolution) choose(choice ColumnChoice) error {
 	declared, err := choice.parse()
 	if err != nil {
@@ -135,7 +156,7 @@ func (e *evolution) readFile(rep report.Report) error {
 		if at < 0 || c.Type == "" {
 			continue
 		}
-		previous := report.Column{Name: rep.Columns[at].Name, Type: c.Type, Notation: c.Notation}
+		previous := report.Column{Name: rep.Columns[at].Name, Type: c.Type, Notation: c.Notation, Unit: c.Unit}
 		if _, err := report.ParseType(string(c.Type)); rep.Format == report.CSV && c.Type == report.Real {
 			previous.Type = report.Double
 		} else if rep.Format == report.CSV && err != nil {
@@ -181,11 +202,11 @@ func carried(old, columns []record.ManagedColumn, i int) trino.Mapping {
 }
 
 func allOf(count int, value func(int) trino.Mapping) []trino.Mapping {
-	values := make([]trino.Mapping, count)
-	for i := range values {
-		values[i] = value(i)
+	all := make([]trino.Mapping, count)
+	for i := range all {
+		all[i] = value(i)
 	}
-	return values
+	return all
 }
 
 func narrowed(column record.ManagedColumn, declared report.Type) error {

@@ -124,6 +124,9 @@ func (e *evolution) mismatch(i int, misfits trino.Offenders, wayOut string) erro
 	if misfits.Examples != "" {
 		cause += ": " + misfits.Examples
 	}
+	if found.TidyType != "" {
+		wayOut = fmt.Sprintf("Turn on `tidy` to read them as %s. %s", found.TidyType, wayOut)
+	}
 	refused := columnRefusal("type_mismatch", column.Name, misfits.Count, cause+".", wayOut)
 	if refused.Line = found.TextLine; refused.Line > 0 {
 		refused.Lines = []int64{refused.Line}

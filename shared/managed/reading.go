@@ -23,13 +23,14 @@ func (t *Tables) readingOf(ctx context.Context, table record.ManagedTable, file 
 		return *sub.Reading, nil
 	}
 	last, err := t.db().LastLoad(ctx, table.ID, file.ID)
-	if err == nil && last.Entry.Reading != nil {
+	switch {
+	case errors.Is(err, postgres.ErrNotFound):
+		return record.Reading{}, nil
+	case err == nil && last.Entry.Reading != nil:
 		return *last.Entry.Reading, nil
 	}
-	if errors.Is(err, postgres.ErrNotFound) {
-		err = nil
-	}
-	return record.Reading{}, err
+	// It was loaded before readings were kept.
+	return record.Reading{Options: report.Overrides{Detection: report.BasicDetection}}, err
 }
 
 // newLoad returns what a request would load into a table. Previews and loads both start here.
@@ -46,10 +47,13 @@ func (t *Tables) newLoad(ctx context.Context, table record.ManagedTable, from re
 // readingFor returns the reading that a request asks for, and tells a caller what it kept for them.
 func readingFor(kept record.Reading, req WriteRequest) (_ record.Reading, notes []string) {
 	kept.Anew = !req.unattended
-	if req.Options != (report.Overrides{}) {
-		return admission.WithOptions(kept, req.Options), nil
+	if req.Tidy != nil {
+		kept.Tidy = *req.Tidy
 	}
-	if kept.Anew && kept.Options != (report.Overrides{}) {
+	if req.Options != (report.Overrides{}) {
+		return admission.WithOptions(kept, admission.KeepingDetection(req.Options, kept.Options)), nil
+	}
+	if kept.Anew && kept.Options != (report.Overrides{Detection: kept.Options.Detection}) {
 		notes = []string{fmt.Sprintf("The file is read as the table has read it before, with %s. Any options that you give replace them.", mention(kept.Options))}
 	}
 	return kept, notes
@@ -68,9 +72,9 @@ func mention(options report.Overrides) string {
 
 // settled returns the reading that the next load of the file starts from.
 func (l *load) settled(c admission.Candidate) *record.Reading {
-	next := record.Reading{Options: l.reading.Options, Settled: record.Settled{NoHeader: l.reading.NoHeader}}
+	next := record.Reading{Options: l.reading.Options, Tidy: l.reading.Tidy, Settled: record.Settled{NoHeader: l.reading.NoHeader, Header: l.reading.Header}}
 	if !l.evolution.empty { // which shows nothing of a header
-		next.NoHeader = c.Settled.NoHeader
+		next.NoHeader, next.Header = c.Settled.NoHeader, c.Settled.Header
 	}
 	return &next
 }

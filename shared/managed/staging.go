@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -36,7 +37,7 @@ func (l *load) submission(scratch record.File) admission.Submission {
 			if l.request.Mode == record.Replace {
 				l.evolution.takeNotations(l.request.Options)
 			}
-			return l.evolution.typing, l.requireKinship()
+			return l.evolution.typing, cmp.Or(l.requireKinship(), l.evolution.takeUnits(l.request.Mode))
 		},
 	}}
 }

@@ -21,6 +21,7 @@ type SubscriptionChoice struct {
 	Reference string                  `json:"reference" doc:"A file or a drop folder; empty ends the subscription"`
 	Mode      record.Mode             `json:"mode,omitempty" enum:"append,upsert" doc:"Left out, append; but a change of options keeps the subscription's mode"`
 	Options   *registry.OptionChanges `json:"options,omitempty" doc:"Changes to how the table has read that file so far; an empty text or 0 leaves an option to detection again"`
+	Tidy      *bool                   `json:"tidy,omitempty" doc:"As in a write. Left out, as the table has read that file so far"`
 }
 
 func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *SubscriptionChoice) error {
@@ -37,7 +38,7 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 	}
 	was, mode := s.table.Subscription, cmp.Or(choice.Mode, record.Append)
 	again := was != nil && was.FileID == ref.ID
-	if again && choice.Options != nil {
+	if again && (choice.Options != nil || choice.Tidy != nil) {
 		mode = cmp.Or(choice.Mode, was.Mode)
 	}
 	if mode != record.Append && (mode != record.Upsert || len(s.table.PrimaryKey) == 0) {
@@ -54,6 +55,9 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 	}
 	if err != nil {
 		return err
+	}
+	if choice.Tidy != nil {
+		reading.Tidy = *choice.Tidy
 	}
 	next := record.Subscription{
 		FileID: file.ID, FileKind: file.Kind, Mode: mode, Author: caller.Address, After: file.LastNumber, Reading: &reading, Source: new(file.Source()),

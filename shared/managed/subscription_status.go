@@ -15,6 +15,7 @@ type Subscription struct {
 	Reference string           `json:"reference"`
 	Mode      record.Mode      `json:"mode" enum:"append,upsert"`
 	Options   report.Overrides `json:"options,omitzero" doc:"How each version is read: what was given, and whether earlier loads found a header"`
+	Tidy      bool             `json:"tidy,omitempty"`
 	Version   int              `json:"version" doc:"The last version that was loaded or passed over"`
 	Error     string           `json:"error,omitempty" doc:"Why it waits, or else the last version that was refused"`
 }
@@ -30,7 +31,7 @@ type SubscriptionStatus struct {
 func describeSubscription(sub record.Subscription) (*Subscription, *SubscriptionStatus) {
 	described := &Subscription{Reference: record.Reference(sub.FileKind, sub.FileID), Mode: sub.Mode, Version: sub.After, Error: sub.Error}
 	if r := sub.Reading; r != nil {
-		if described.Options = r.Options; r.Options.NoHeader == nil {
+		if described.Options, described.Tidy = r.Options, r.Tidy; r.Options.NoHeader == nil {
 			described.Options.NoHeader = r.NoHeader
 		}
 	}

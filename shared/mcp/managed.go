@@ -23,6 +23,7 @@ type managedReadInput struct {
 	Accept    bool                   `json:"accept,omitempty" doc:"For preview: as in a write"`
 	Columns   []managed.ColumnChoice `json:"columns,omitempty" doc:"For preview: corrections to try"`
 	Options   report.Overrides       `json:"options,omitzero"`
+	Tidy      *bool                  `json:"tidy,omitempty" doc:"For preview: as in a write"`
 	managed.CountRequest
 	paging
 }
@@ -97,7 +98,7 @@ func (t *tools) readManaged(ctx context.Context, caller auth.Caller, in managedR
 		listing, err := tables.List(ctx, caller, in.Table, in.Archived, in.page())
 		return managedAnswer{said: say(fmt.Sprintf("Managed tables: %d.", listing.Total), morePages(in.page(), listing.Total)), Tables: listing.Tables}, err
 	case "preview":
-		req := managed.PreviewRequest{Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options}
+		req := managed.PreviewRequest{Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options, Tidy: in.Tidy}
 		// An agent may name a table that it is about to create.
 		if _, err := tables.Get(ctx, caller, in.Table); in.Table != "" && refusal.In(err) == nil {
 			out, err := t.runner.PreviewManagedWrite(ctx, caller, in.Table, req)
@@ -138,7 +139,7 @@ func (t *tools) changeManaged(ctx context.Context, caller auth.Caller, in manage
 	case "create":
 		out, err := t.runner.CreateManaged(ctx, caller, managed.CreateRequest{
 			Name: in.Table, Classification: in.Classification, Description: in.Description, PrimaryKey: in.PrimaryKey,
-			Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options,
+			Reference: in.Reference, Version: in.Version, Accept: in.Accept, Columns: in.Columns, Options: in.Options, Tidy: in.Tidy,
 		})
 		return settle(out, err, managedTableOf)
 	case "write":

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tablemount/tablemount/shared/operations"
@@ -103,7 +104,12 @@ func (v *visit) fieldsSent() url.Values {
 
 // act does what the pressed button says.
 func (v *visit) act(known actions) error {
-	fields, pressed := v.fieldsSent(), v.r.PostForm.Get(doField)
+	// A button may also fill in a field, as "preview encoding=gbk" does.
+	pressed, setting, _ := strings.Cut(v.r.PostForm.Get(doField), " ")
+	fields := v.fieldsSent()
+	if name, value, sets := strings.Cut(setting, "="); sets {
+		fields.Set(name, value)
+	}
 	switch {
 	case pressed == confirmButton || pressed == cancelButton:
 		if open, err := v.answer(); !open {

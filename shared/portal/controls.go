@@ -35,16 +35,23 @@ var controls = map[refusal.Option]control{
 	}},
 	"repair": {Label: "Repair", Hint: "Saves a corrected version of any version that needs one."},
 	"typed":  {Label: "Detect numbers, dates and booleans", Hint: "A type is used only if every row fits it."},
+	"tidy":   {Label: "Tidy values", Hint: "Where types are detected, reads NA as NULL, $5 and 5% as numbers, yes and no, and times with zones."},
 	"widen":  {Label: "Allow text in typed columns", Hint: "A column that gets text becomes VARCHAR, for good."},
 	"accept": {Label: "Accept its columns", Hint: "Loads a file that has none of the table’s columns."},
 
 	"column_types": columnTypes, "columns": columnTypes,
 
-	"delimiter":  {Label: "Delimiter", Hint: detect, Suggestions: []string{",", ";", "|", "tab"}},
-	"quote":      {Label: "Quote", Hint: detect},
-	"encoding":   {Label: "Encoding", Hint: detect, Suggestions: []string{"utf-8", "windows-1252", "windows-1250", "utf-16le", "shift_jis", "gbk"}},
-	"header_row": {Label: "Header row", Hint: detect},
-	"no_header":  {Label: "First row", Choices: []choice{{Label: detect}, {Value: "false", Label: "Is a header"}, {Value: "true", Label: "Is data"}}},
+	"delimiter":     {Label: "Delimiter", Hint: detect, Suggestions: []string{",", ";", "|", "tab"}},
+	"quote":         {Label: "Quote", Hint: detect},
+	"encoding":      {Label: "Encoding", Hint: detect, Suggestions: []string{"utf-8", "windows-1252", "windows-1250", "windows-1251", "utf-16le", "shift_jis", "gbk"}},
+	"header_row":    {Label: "Header row", Hint: detect},
+	"no_header":     {Label: "First row", Choices: []choice{{Label: detect}, {Value: "false", Label: "Is a header"}, {Value: "true", Label: "Is data"}}},
+	"header_rows":   {Label: "Rows in the header", Hint: detect},
+	"footer_rows":   {Label: "Closing rows", Hint: detect},
+	"comment":       {Label: "Comment marker", Hint: detect, Suggestions: []string{"#", "//", "%", "none"}},
+	"null_values":   {Label: "Missing values", Hint: "-999, unknown"},
+	"extra_columns": {Label: "Longer rows", Choices: []choice{{Label: detect}, {Value: "true", Label: "Add columns"}, {Value: "false", Label: "Refuse"}}},
+	"detection":     {Label: "Detection", Choices: []choice{{Label: "Full"}, {"basic", "Basic", "keeps totals and comments"}}},
 	"decimal_mark": {Label: "Decimal mark", Choices: []choice{
 		{Label: detect}, {".", "Point", "1,234.50"}, {",", "Comma", "1.234,50"},
 	}},
@@ -61,7 +68,7 @@ func (c control) spell(value string) string {
 	if at := slices.IndexFunc(c.Choices, func(o choice) bool { return o.Value == value }); at >= 0 {
 		return c.Choices[at].Label
 	}
-	return cmp.Or(map[string]string{"true": "on", "false": "off"}[value], value)
+	return cmp.Or(map[string]string{"true": "on", "false": "off", "full": "Full"}[value], value)
 }
 
 // words returns a rule's message with the screen's controls in place of the API's options.
@@ -88,9 +95,9 @@ type field struct {
 // Field returns the form's field for an option.
 func (f form) Field(option refusal.Option) field {
 	drawn := field{control: controls[option], Form: f.Name, Name: string(option), Value: f.Get(string(option)), Blamed: f.Blames(option)}
-	// A stored reading keeps its first row once that is settled, so it cannot be left to detection again.
-	if option == "no_header" && f.Has(wasField) {
-		if drawn.Choices = slices.Clone(drawn.Choices); f.was().Get("no_header") == "" {
+	// Once a stored reading has one of these, it cannot be left to detection again.
+	if (option == "no_header" || option == "extra_columns") && f.Has(wasField) {
+		if drawn.Choices = slices.Clone(drawn.Choices); f.was().Get(string(option)) == "" {
 			drawn.Choices[0].Label = "As it is now"
 		} else {
 			drawn.Choices = drawn.Choices[1:]

@@ -64,6 +64,7 @@ func (f form) fileToRead() (file managed.PreviewRequest, err error) {
 	if file.Version, err = f.number("version", "A version"); err != nil {
 		return file, err
 	}
+	file.Mode, file.Tidy = record.Mode(f.Get("mode")), f.changedTick("tidy")
 	file.Options, err = f.options()
 	return file, err
 }
@@ -195,7 +196,7 @@ func (v *visit) load(f form) (out operations.Outcome[managed.Entry], err error) 
 		return out, err
 	}
 	return v.runner.WriteManaged(v.ctx, v.caller, v.r.PathValue("id"), managed.WriteRequest{
-		Mode: record.Mode(f.Get("mode")), Reference: file.Reference, Version: v.answered.Preview.Version, Options: file.Options, Columns: file.Columns,
+		Mode: record.Mode(f.Get("mode")), Reference: file.Reference, Version: v.answered.Preview.Version, Options: file.Options, Tidy: file.Tidy, Columns: file.Columns,
 		Accept: file.Accept, Widen: f.ticked("widen"), IfChange: v.answered.IfChange,
 	}, v.writeKey(f))
 }

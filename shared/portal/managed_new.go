@@ -54,7 +54,7 @@ func (v *visit) showReview() error {
 		return err
 	}
 	name, _, _ := strings.Cut(p.File.Label, "/")
-	p.form = v.form("create", url.Values{"reference": {p.File.Reference}, "name": {strings.TrimSuffix(name, path.Ext(name))}, "classification": {"internal"}})
+	p.form = v.form("create", url.Values{"reference": {p.File.Reference}, "name": {strings.TrimSuffix(name, path.Ext(name))}, "classification": {"internal"}, "tidy": tick(true)})
 	if p.Preview, err = shownUnasked(v, p.form, "review", (*visit).review); errors.Is(err, errAwaited) {
 		return err
 	}
@@ -79,7 +79,7 @@ func (v *visit) createManaged(f form) (out operations.Outcome[managed.Table], er
 	}
 	req := managed.CreateRequest{
 		Name: f.Get("name"), Classification: config.Level(f.Get("classification")), Description: f.Get("description"),
-		Reference: file.Reference, Version: file.Version, Options: file.Options,
+		Reference: file.Reference, Version: file.Version, Options: file.Options, Tidy: file.Tidy,
 	}
 	for _, name := range f.Values["column"] {
 		column := managed.ColumnChoice{Name: name, Type: strings.TrimSpace(f.Get(typePrefix + name)), Clearance: config.Level(f.Get(clearancePrefix + name))}

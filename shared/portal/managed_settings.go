@@ -31,6 +31,7 @@ func storedSettings(table managed.Table) map[string]url.Values {
 	subscribed, masks := url.Values{"mode": {string(usualMode(table))}}, url.Values{}
 	if sub := table.Subscription; sub != nil {
 		subscribed = optionFields(sub.Options)
+		subscribed["tidy"] = tick(sub.Tidy)
 		subscribed["reference"], subscribed["mode"] = []string{sub.Reference}, []string{string(sub.Mode)}
 	}
 	for _, column := range table.Columns {
@@ -142,7 +143,7 @@ func (v *visit) planSubscription(f form, table managed.Table) (edit managed.Edit
 	if err != nil || (asked.Reference == "" && was == nil) {
 		return edit, nil, err
 	}
-	asked.Options = &options
+	asked.Options, asked.Tidy = &options, f.changedTick("tidy")
 	outcome := fmt.Sprintf("%s no longer loads any file by itself.", table.Name)
 	if asked.Reference != "" {
 		outcome = fmt.Sprintf("%s %ss the rows of each new version of %s.", table.Name, asked.Mode, v.nameOf(asked.Reference, table))

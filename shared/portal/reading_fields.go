@@ -2,6 +2,9 @@ package portal
 
 import (
 	"cmp"
+	"encoding/csv"
+	"errors"
+	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -17,14 +20,17 @@ import (
 const typePrefix = "type."
 
 // dialectFields say how a CSV is read.
-var dialectFields = []string{"delimiter", "quote", "encoding", "header_row", "no_header", "decimal_mark", "date_order"}
+var dialectFields = []string{
+	"delimiter", "quote", "encoding", "header_row", "no_header", "header_rows", "footer_rows", "comment", "extra_columns", "detection",
+	"decimal_mark", "date_order", "null_values",
+}
 
 // NeedsDialect reports whether anything was, or should be, taken away from detection.
 func (f form) NeedsDialect() bool { return f.Needs(dialectFields...) }
 
 // NeedsTypes reports whether any column was, or should be, given a type.
 func (f form) NeedsTypes() bool {
-	return f.Needs("typed", "column_types", "columns") ||
+	return f.Needs("typed", "column_types", "columns") || f.Blames("tidy") ||
 		slices.ContainsFunc(slices.Collect(maps.Keys(f.Values)), func(field string) bool { return strings.HasPrefix(field, typePrefix) && f.Get(field) != "" })
 }
 
@@ -75,18 +81,47 @@ func (f form) optionChanges() (registry.OptionChanges, error) {
 	changes := registry.OptionChanges{
 		Delimiter: f.changed("delimiter"), Quote: f.changed("quote"), Encoding: f.changed("encoding"),
 		DecimalMark: f.changed("decimal_mark"), DateOrder: f.changed("date_order"), NoHeader: f.changedTick("no_header"),
+		Comment: f.changed("comment"), ExtraColumns: f.changedTick("extra_columns"), Detection: f.changed("detection"),
 	}
 	if changes.Delimiter != nil {
 		*changes.Delimiter = strings.ReplaceAll(*changes.Delimiter, "tab", "\t")
 	}
-	if changes.Encoding != nil {
-		*changes.Encoding = strings.TrimSpace(*changes.Encoding)
+	for _, text := range []*string{changes.Encoding, changes.Comment} {
+		if text != nil {
+			*text = strings.TrimSpace(*text)
+		}
 	}
-	line, err := f.number("header_row", "The option `header_row`")
-	if f.changed("header_row") != nil {
-		changes.HeaderRow = &line
+	var faults [4]error
+	changes.HeaderRow, faults[0] = f.changedNumber("header_row", 0)
+	changes.HeaderRows, faults[1] = f.changedNumber("header_rows", 0)
+	changes.FooterRows, faults[2] = f.changedNumber("footer_rows", registry.DetectFooter)
+	changes.NullValues, faults[3] = f.changedList("null_values")
+	return changes, cmp.Or(faults[:]...)
+}
+
+func (f form) changedNumber(option string, blank int) (*int, error) {
+	n, err := f.number(option, "The option `"+option+"`")
+	switch {
+	case f.changed(option) == nil:
+		return nil, err
+	case strings.TrimSpace(f.Get(option)) == "":
+		n = blank
 	}
-	return changes, err
+	return &n, err
+}
+
+// changedList reads a field as one line of a CSV, so that a value can hold a comma.
+func (f form) changedList(option string) (*[]string, error) {
+	if f.changed(option) == nil {
+		return nil, nil
+	}
+	reader := csv.NewReader(strings.NewReader(strings.TrimSpace(f.Get(option))))
+	reader.TrimLeadingSpace = true
+	texts, err := reader.Read()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, refusal.Invalid("The option `%s` is a list with commas, and a value that holds a comma or a quote goes in quotes.", option)
+	}
+	return new(append([]string{}, texts...)), nil
 }
 
 func (f form) changedTick(field string) *bool {
@@ -105,13 +140,28 @@ func (f form) options() (report.Overrides, error) {
 func optionFields(o report.Overrides) url.Values {
 	fields := url.Values{
 		"delimiter": {strings.ReplaceAll(o.Delimiter, "\t", "tab")}, "quote": {o.Quote}, "encoding": {o.Encoding},
-		"decimal_mark": {o.DecimalMark}, "date_order": {o.DateOrder},
+		"decimal_mark": {o.DecimalMark}, "date_order": {o.DateOrder}, "comment": {o.Comment},
 	}
-	if o.HeaderRow > 0 {
-		fields.Set("header_row", strconv.Itoa(o.HeaderRow))
+	for name, n := range map[string]int{"header_row": o.HeaderRow, "header_rows": o.HeaderRows} {
+		if n > 0 {
+			fields.Set(name, strconv.Itoa(n))
+		}
 	}
-	if o.NoHeader != nil {
-		fields.Set("no_header", strconv.FormatBool(*o.NoHeader))
+	for name, on := range map[string]*bool{"no_header": o.NoHeader, "extra_columns": o.ExtraColumns} {
+		if on != nil {
+			fields.Set(name, strconv.FormatBool(*on))
+		}
+	}
+	if o.FooterRows != nil {
+		fields.Set("footer_rows", strconv.Itoa(*o.FooterRows))
+	}
+	if o.Detection == report.BasicDetection {
+		fields.Set("detection", o.Detection)
+	}
+	if o.NullValues != nil {
+		var line strings.Builder
+		_ = csv.NewWriter(&line).WriteAll([][]string{*o.NullValues}) // a Builder takes everything
+		fields.Set("null_values", cmp.Or(strings.TrimSpace(line.String()), `""`))
 	}
 	return fields
 }

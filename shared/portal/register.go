@@ -70,6 +70,20 @@ func (c registerCard) ChoicesAtFault() bool {
 // Refused reports whether the problem is in the file, rather than in the request or the platform.
 func (c registerCard) Refused() bool { return statusOf(c.Problem) == http.StatusUnprocessableEntity }
 
+// OtherEncodings are the code pages to preview in place of the one that the text was read in.
+func (c registerCard) OtherEncodings() []choice {
+	if c.Problem.Code != "not_utf8" || (!c.Blames("encoding") && c.Get("encoding") == "") {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(codePages), func(page choice) bool { return page.Value == cmp.Or(c.Get("encoding"), codePages[0].Value) })
+}
+
+var codePages = []choice{
+	{Value: "windows-1252", Label: "Western"}, {Value: "windows-1250", Label: "Central European"}, {Value: "windows-1251", Label: "Cyrillic"},
+	{Value: "windows-1254", Label: "Turkish"}, {Value: "windows-1253", Label: "Greek"}, {Value: "windows-1257", Label: "Baltic"},
+	{Value: "macintosh", Label: "Mac"}, {Value: "shift_jis", Label: "Japanese"}, {Value: "gbk", Label: "Chinese"}, {Value: "euc-kr", Label: "Korean"},
+}
+
 // MayBeCSV reports whether the form's fields for a CSV could apply.
 func (c registerCard) MayBeCSV() bool {
 	return c.Preview == nil || c.Preview.Format == report.CSV || len(c.changedUnder(typePrefix)) > 0
@@ -90,9 +104,10 @@ func startingChoices(own []registry.Table, version int) url.Values {
 	if at < 0 {
 		at = slices.IndexFunc(own, func(t registry.Table) bool { return t.Follow })
 	}
-	fields := url.Values{}
+	fields := url.Values{"tidy": tick(true)}
 	if at >= 0 {
 		fields = optionFields(own[at].Options)
+		fields["tidy"] = tick(own[at].Tidy || !own[at].Typed)
 		fields["connection"], fields["typed"] = []string{own[at].Connection}, tick(own[at].Typed && own[at].Format == report.CSV)
 	}
 	for n := 2; len(own) > 0 && !fields.Has("table_name"); n++ {
@@ -180,6 +195,7 @@ func (f form) choices() (c registry.Choices, err error) {
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
 	}
 	c.ColumnTypes, _ = f.declaredTypes()
+	c.Tidy = f.ticked("tidy") && (c.Typed || len(c.ColumnTypes) > 0) // the box starts ticked, for when types are asked for
 	c.Options, err = f.options()
 	return c, err
 }

@@ -45,7 +45,7 @@ func storedChoices(t registry.Table) url.Values {
 	fields := url.Values{"on_schema_change": {string(t.OnSchemaChange)}, "follow": {strconv.FormatBool(t.Follow)}, "repair": tick(t.Repair)}
 	if t.Format == report.CSV {
 		maps.Copy(fields, optionFields(t.Options))
-		fields["typed"] = tick(t.Typed)
+		fields["typed"], fields["tidy"] = tick(t.Typed), tick(t.Tidy)
 		for column, declared := range t.ColumnTypes {
 			fields.Set(typePrefix+column, string(declared))
 		}
@@ -58,7 +58,7 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 	if err != nil {
 		return out, err
 	}
-	req := registry.EditRequest{Follow: f.changedTick("follow"), Repair: f.changedTick("repair"), Typed: f.changedTick("typed")}
+	req := registry.EditRequest{Follow: f.changedTick("follow"), Repair: f.changedTick("repair"), Typed: f.changedTick("typed"), Tidy: f.changedTick("tidy")}
 	if rule := f.changed("on_schema_change"); rule != nil {
 		req.OnSchemaChange = record.SchemaRule(*rule)
 	}
@@ -80,9 +80,9 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 func rereading(t registry.Table, f form, req registry.EditRequest) (q question, asks bool) {
 	q = question{Heading: fmt.Sprintf("Read %s again with these choices?", t.QueryTable), Button: "Save and read again"}
 	stored := storedChoices(t)
-	for _, name := range append([]string{"typed"}, dialectFields...) {
+	for _, name := range append([]string{"typed", "tidy"}, dialectFields...) {
 		if c := controls[refusal.Option(name)]; f.changed(name) != nil {
-			blank := cmp.Or(map[string]string{"typed": "off"}[name], detect)
+			blank := cmp.Or(map[string]string{"typed": "off", "tidy": "off", "null_values": "none", "detection": "Full"}[name], detect)
 			q.add("%s: from %s to %s.", c.Label, cmp.Or(c.spell(stored.Get(name)), blank), cmp.Or(c.spell(f.Get(name)), blank))
 		}
 	}
@@ -103,7 +103,7 @@ func rereading(t registry.Table, f form, req registry.EditRequest) (q question, 
 }
 
 func (v *visit) edited(f form, table registry.Table) error {
-	fields := append([]string{"follow", "repair", "typed", "on_schema_change"}, dialectFields...)
+	fields := append([]string{"follow", "repair", "typed", "tidy", "on_schema_change"}, dialectFields...)
 	if len(f.changedUnder(typePrefix)) == 0 && !slices.ContainsFunc(fields, func(field string) bool { return f.changed(field) != nil }) {
 		return v.arrive(table, "You changed no choice, so nothing was saved.")
 	}

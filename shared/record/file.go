@@ -106,6 +106,8 @@ type Provenance struct {
 	RepairFor string `json:"repair_for,omitempty"`
 	// Transcoded marks text that a repair wrote, which is UTF-8 whatever encoding the caller named.
 	Transcoded bool `json:"transcoded,omitempty"`
+	// Converted shows a few values as a repair converted them.
+	Converted string `json:"converted,omitempty"`
 	// Export is set on the version that an export wrote.
 	Export *Export `json:"export,omitempty"`
 	// SHA256 lets a client see that it has nothing new to send. Of a presigned upload it is the uploader's word.

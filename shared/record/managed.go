@@ -64,6 +64,8 @@ type ManagedColumn struct {
 	Source   string          `json:"source,omitempty"`
 	Type     report.Type     `json:"type"`
 	Notation report.Notation `json:"notation,omitempty"`
+	// Unit is the currency or percent sign that its values were written with.
+	Unit string `json:"unit,omitempty"`
 	// Released marks a column from before a decimal point was recorded, until a file next fills it.
 	Released bool `json:"released,omitempty"`
 	// Declared marks a type that somebody chose, which a value may fit more loosely than an inferred one.

@@ -6,6 +6,7 @@ import "github.com/tablemount/tablemount/shared/inspect/report"
 type Reading struct {
 	Options     report.Overrides       `json:"options,omitzero"`
 	Typed       bool                   `json:"typed,omitempty"`
+	Tidy        bool                   `json:"tidy,omitempty"`
 	ColumnTypes map[string]report.Type `json:"column_types,omitempty"`
 	Settled
 	// Columns are those that the table has. Their types stay while the values fit.
@@ -16,7 +17,8 @@ type Reading struct {
 
 // Settled is what earlier versions showed, and a later one may not.
 type Settled struct {
-	NoHeader *bool `json:"no_header,omitempty"`
+	NoHeader *bool              `json:"no_header,omitempty"`
+	Header   report.HeaderShape `json:"header,omitzero"`
 	// Notations are by column name.
 	Notations map[string]report.Notation `json:"notations,omitzero"`
 }

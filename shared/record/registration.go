@@ -29,6 +29,7 @@ type Settings struct {
 	Follow         bool                   `json:"follow"`
 	Repair         bool                   `json:"repair"`
 	Typed          bool                   `json:"typed"`
+	Tidy           bool                   `json:"tidy"`
 	ColumnTypes    map[string]report.Type `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule             `json:"on_schema_change"`
 	Options        report.Overrides       `json:"options"`
@@ -58,12 +59,13 @@ type Registration struct {
 
 // Served describes what a table returns now.
 type Served struct {
-	URI      string          `json:"uri"`
-	Format   report.Format   `json:"format"`
-	Columns  []report.Column `json:"columns"`
-	RowCount int64           `json:"row_count"`
-	Notes    []string        `json:"notes,omitempty"`
-	NoHeader *bool           `json:"no_header,omitempty"`
+	URI      string             `json:"uri"`
+	Format   report.Format      `json:"format"`
+	Columns  []report.Column    `json:"columns"`
+	RowCount int64              `json:"row_count"`
+	Notes    []string           `json:"notes,omitempty"`
+	NoHeader *bool              `json:"no_header,omitempty"`
+	Header   report.HeaderShape `json:"header,omitzero"`
 	// Notations are nil in a record from before they were kept apart from the columns.
 	Notations map[string]report.Notation `json:"notations,omitzero"`
 	// StaysThrough is set on a table that was put on an earlier version: it follows only those numbered above this.

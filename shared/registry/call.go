@@ -99,7 +99,7 @@ func (p *pass) put(ctx context.Context, s *slot, c *call, o offer) error {
 	case o.version.Number == head.Number && !o.reg.Settings.Repair:
 		return err
 	case o.version.Number == head.Number:
-		if err := p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, candidate.Options, o.reg); err != nil {
+		if err := p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, candidate.Mending(), o.reg); err != nil {
 			return err
 		}
 		c.repairedFrom, c.Repaired = head.Number, "Saved a corrected version of this file."

@@ -13,6 +13,7 @@ type EditRequest struct {
 	Follow         *bool             `json:"follow,omitempty" doc:"Whether the table moves onto each new version of the file"`
 	Repair         *bool             `json:"repair,omitempty" doc:"Whether a version that cannot be read as it is gets a corrected one"`
 	Typed          *bool             `json:"typed,omitempty" doc:"Whether a CSV's columns have the exact types of their values"`
+	Tidy           *bool             `json:"tidy,omitempty" doc:"Whether null markers, currency, percentages and the like are read as values of those types"`
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
 	Options        OptionChanges     `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
@@ -24,24 +25,34 @@ type EditRequest struct {
 
 // OptionChanges has a field for each of report.Overrides, which is nil for one that stays.
 type OptionChanges struct {
-	Delimiter   *string `json:"delimiter,omitempty"`
-	Quote       *string `json:"quote,omitempty"`
-	Encoding    *string `json:"encoding,omitempty"`
-	HeaderRow   *int    `json:"header_row,omitempty" minimum:"0"`
-	NoHeader    *bool   `json:"no_header,omitempty"`
-	DecimalMark *string `json:"decimal_mark,omitempty"`
-	DateOrder   *string `json:"date_order,omitempty"`
+	Delimiter    *string   `json:"delimiter,omitempty"`
+	Quote        *string   `json:"quote,omitempty"`
+	Encoding     *string   `json:"encoding,omitempty"`
+	HeaderRow    *int      `json:"header_row,omitempty" minimum:"0"`
+	NoHeader     *bool     `json:"no_header,omitempty"`
+	DecimalMark  *string   `json:"decimal_mark,omitempty"`
+	DateOrder    *string   `json:"date_order,omitempty"`
+	NullValues   *[]string `json:"null_values,omitempty" doc:"In place of those that there are"`
+	HeaderRows   *int      `json:"header_rows,omitempty" minimum:"0"`
+	FooterRows   *int      `json:"footer_rows,omitempty" minimum:"-1" doc:"0 keeps every row, and -1 leaves it to detection again"`
+	Comment      *string   `json:"comment,omitempty"`
+	ExtraColumns *bool     `json:"extra_columns,omitempty"`
+	Detection    *string   `json:"detection,omitempty"`
 }
+
+// DetectFooter is the change of FooterRows that leaves them to detection again.
+const DetectFooter = -1
 
 // ChangesReading reports whether the request may have the file read again.
 func (e EditRequest) ChangesReading() bool {
-	return e.Typed != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Accept
+	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Accept
 }
 
 func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	change(&s.Follow, e.Follow)
 	change(&s.Repair, e.Repair)
 	change(&s.Typed, e.Typed)
+	change(&s.Tidy, e.Tidy)
 	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
 	s.Options = e.Options.ApplyTo(s.Options)
 
@@ -67,7 +78,16 @@ func (c OptionChanges) ApplyTo(o report.Overrides) report.Overrides {
 	change(&o.HeaderRow, c.HeaderRow)
 	change(&o.DecimalMark, c.DecimalMark)
 	change(&o.DateOrder, c.DateOrder)
-	o.NoHeader = cmp.Or(c.NoHeader, o.NoHeader)
+	change(&o.HeaderRows, c.HeaderRows)
+	change(&o.Comment, c.Comment)
+	change(&o.Detection, c.Detection)
+	o.NoHeader, o.ExtraColumns = cmp.Or(c.NoHeader, o.NoHeader), cmp.Or(c.ExtraColumns, o.ExtraColumns)
+	if o.FooterRows = cmp.Or(c.FooterRows, o.FooterRows); o.FooterRows != nil && *o.FooterRows == DetectFooter {
+		o.FooterRows = nil
+	}
+	if o.NullValues = cmp.Or(c.NullValues, o.NullValues); o.NullValues != nil && len(*o.NullValues) == 0 {
+		o.NullValues = nil
+	}
 	return o
 }
 

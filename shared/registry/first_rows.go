@@ -10,10 +10,9 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
-	"github.com/tablemount/tablemount/shared/inspect"
-	"github.com/tablemount/tablemount/shared/inspect/csv"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/trino"
 )
 
 const (
@@ -47,7 +46,7 @@ func (p Previews) Show(ctx context.Context, caller auth.Caller, ref files.Ref, r
 
 // cast has the engine give the cells their types, by the expressions that the view would have.
 func (p Previews) cast(ctx context.Context, caller auth.Caller, connection string, shown *Shown) error {
-	shown.AsWritten = len(shown.Rows) > 0 && slices.ContainsFunc(shown.Columns, func(c report.Column) bool { return c.Type != report.Varchar })
+	shown.AsWritten = len(shown.Rows) > 0 && slices.ContainsFunc(shown.Columns, trino.IsConverted)
 	if !shown.AsWritten {
 		return nil
 	}
@@ -62,29 +61,21 @@ func (p Previews) cast(ctx context.Context, caller auth.Caller, connection strin
 	return err
 }
 
-// firstRows reads only the start of a previewed CSV or JSON-lines file, and returns a cell for each of the preview's columns.
+// firstRows returns a cell for each of the preview's columns. Of JSON lines it reads the start again.
 func (p Previews) firstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]json.RawMessage, err error) {
-	if len(preview.Columns) == 0 || preview.Format == report.Parquet {
-		return nil, nil
+	for _, texts := range preview.FirstRows {
+		row := slices.Repeat([]json.RawMessage{json.RawMessage(`""`)}, len(preview.Columns))
+		for i, text := range texts[:min(len(texts), len(row))] {
+			row[i], _ = json.Marshal(text) // text always encodes
+		}
+		rows = append(rows, row)
 	}
-	if preview.Dialect != nil {
-		encoding = preview.Dialect.Encoding
+	if len(preview.Columns) == 0 || preview.Format != report.JSONLines {
+		return rows, nil
 	}
 	err = p.contents.readText(ctx, caller, ref, preview.Version, encoding, func(decoded io.Reader) error {
 		start, err := io.ReadAll(io.LimitReader(decoded, firstRowsBytes))
-		if err != nil {
-			return err
-		}
-		if len(start) == firstRowsBytes { // a line that was cut would look like a short row
-			start = start[:bytes.LastIndexAny(start, "\r\n")+1]
-		}
-		if preview.Dialect == nil {
-			rows = firstRecords(start, preview.Columns)
-			return nil
-		}
-		texts, err := csv.FirstRows(ctx, inspect.Bytes("start.csv", start), *preview.Dialect, len(preview.Columns), firstRowsCount)
-		spelled, _ := json.Marshal(texts) // text always encodes, and decodes again
-		_ = json.Unmarshal(spelled, &rows)
+		rows = firstRecords(start, preview.Columns)
 		return err
 	})
 	return rows, err

@@ -36,13 +36,17 @@ func followOffer(reg record.Registration, v record.Version) offer {
 func (o offer) judge(c admission.Candidate) (record.Served, error) {
 	served := record.Served{
 		URI: files.ObjectOf(o.version).URI(), Format: c.Report.Format, Columns: slices.Clone(c.Report.Columns), RowCount: c.Report.RowCount,
-		Notes: slices.Clone(c.Report.Notes), NoHeader: c.Settled.NoHeader, Notations: c.Settled.Notations, StaysThrough: o.staysThrough,
+		Notes: slices.Clone(c.Report.Notes), NoHeader: c.Settled.NoHeader, Header: c.Settled.Header, Notations: c.Settled.Notations, StaysThrough: o.staysThrough,
 	}
 	for i := range served.Columns {
 		served.Columns[i].Samples = nil
 	}
 	if o.version.Provenance.RepairFor == o.reg.ID {
 		served.Repaired = files.ChangeSummary(o.version)
+	}
+	if from := o.version.Provenance; from.Converted != "" {
+		served.Notes = append(served.Notes, fmt.Sprintf("This is a repair of version %d. %s If that is garbled, set `encoding`, and then restore version %[1]d or send it again.",
+			from.RepairOf, from.Converted))
 	}
 	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, o.staysThrough)...)
 

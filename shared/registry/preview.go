@@ -83,7 +83,7 @@ func (p Previews) Replaces(ctx context.Context, caller auth.Caller, ref files.Re
 	if held == nil {
 		return nil, err
 	}
-	return &Replacement{Table: p.tables.table(caller, *held), Choices: mentionedChoices(held.Settings, reg.Settings)}, nil
+	return &Replacement{Table: p.tables.table(caller, *held), Choices: mentionedChoices(held.Settings, continuing(held, reg).Settings)}, nil
 }
 
 func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.File, v record.Version, req PreviewRequest) (Preview, error) {

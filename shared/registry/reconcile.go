@@ -137,7 +137,7 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 			continue
 		}
 		if err == nil {
-			err = p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, candidate.Options, reg.Registration)
+			err = p.Files.SaveRepair(ctx, p.lock, p.trail.File, head, candidate.Mending(), reg.Registration)
 		}
 		switch {
 		case err == nil:

@@ -83,6 +83,7 @@ func requireName(caller auth.Caller, held *record.Listed, asked record.Registrat
 func continuing(held *record.Listed, asked record.Registration) record.Registration {
 	if held != nil && held.FileID == asked.FileID {
 		asked.ID, asked.Version, asked.Served = held.ID, held.Version, held.Served
+		asked.Settings.Options = admission.KeepingDetection(asked.Settings.Options, held.Settings.Options)
 	}
 	return asked
 }

@@ -18,6 +18,7 @@ type Choices struct {
 	Follow         *bool             `json:"follow,omitempty" doc:"Move the table onto each new version of the file; true unless given"`
 	Repair         bool              `json:"repair,omitempty" doc:"Save a corrected version of a file that cannot be read as it is, now and while following"`
 	Typed          bool              `json:"typed,omitempty" doc:"Give a CSV's columns the exact types of their values"`
+	Tidy           bool              `json:"tidy,omitempty" doc:"With typed. Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
 	Options        report.Overrides  `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
@@ -33,7 +34,7 @@ type Request struct {
 
 func (c Choices) settings() (record.Settings, error) {
 	s := record.Settings{
-		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Options: c.Options,
+		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Tidy: c.Tidy, Options: c.Options,
 		OnSchemaChange: cmp.Or(c.OnSchemaChange, record.FollowAnyChange),
 	}
 	var err error

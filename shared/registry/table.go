@@ -42,6 +42,7 @@ type Table struct {
 	Repair         bool                   `json:"repair"`
 	Repaired       string                 `json:"repaired" doc:"What a repair for this table changed in that version; empty if none did"`
 	Typed          bool                   `json:"typed"`
+	Tidy           bool                   `json:"tidy"`
 	ColumnTypes    map[string]report.Type `json:"column_types,omitempty"`
 	OnSchemaChange record.SchemaRule      `json:"on_schema_change" enum:"follow,additive,freeze"`
 	Options        report.Overrides       `json:"options"`
@@ -84,7 +85,7 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 		ID: l.ID, Connection: l.Connection, QueryTable: viewOf(l.TableKey).String(),
 		Format: l.Served.Format, RowCount: l.Served.RowCount, Version: l.Version,
 		Follow: l.Settings.Follow, Repair: l.Settings.Repair, Repaired: l.Served.Repaired,
-		Typed: l.Settings.Typed, ColumnTypes: l.Settings.ColumnTypes, OnSchemaChange: l.Settings.OnSchemaChange, Options: l.Settings.Options,
+		Typed: l.Settings.Typed, Tidy: l.Settings.Tidy, ColumnTypes: l.Settings.ColumnTypes, OnSchemaChange: l.Settings.OnSchemaChange, Options: l.Settings.Options,
 		Stale: state == Behind || state == SourceDeleted, State: state, FollowError: followError,
 		Notes: append([]string{}, l.Served.Notes...), RegisteredBy: l.Owner, RegisteredAt: l.RegisteredAt,
 		Location: l.Served.URI[:strings.LastIndex(l.Served.URI, "/")+1],

@@ -3,6 +3,7 @@ package trino
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,14 +12,15 @@ import (
 
 // csvReading names the backing columns by position, so that no heading reaches the metastore.
 func csvReading(rep *report.Report) reading {
-	r := reading{properties: csvProperties(rep), filter: csvFilter(rep)}
+	r := reading{properties: csvProperties(rep), filter: strings.Join(slices.Concat(blankFilter(rep), commentFilter(rep.CSVRows.Comments)), " AND ")}
 	caster := newCSVCaster(rep.Columns)
 	var cells []string
+	for i := range csvWidth(rep) {
+		cells = append(cells, csvColumn(i))
+		r.declared = append(r.declared, cells[i]+" VARCHAR")
+	}
 	for i := range rep.Columns {
-		cell := csvColumn(i)
-		cells = append(cells, cell)
-		r.declared = append(r.declared, cell+" VARCHAR")
-		r.selected = append(r.selected, caster.value(cell, &rep.Columns[i]))
+		r.selected = append(r.selected, caster.value(cells[i], &rep.Columns[i]))
 	}
 	r.checks = []check{
 		{what: "the row count", aggregate: "count(*)", want: rep.RowCount},
@@ -75,6 +77,8 @@ func typedCounts(caster csvCaster, columns []report.Column) (terms []string, wan
 	return terms, want
 }
 
+func csvWidth(rep *report.Report) int { return len(rep.Columns) + len(rep.CSVRows.Unused) }
+
 func csvColumn(index int) string { return fmt.Sprintf("c%d", index+1) }
 
 func csvProperties(rep *report.Report) []string {
@@ -87,6 +91,9 @@ func csvProperties(rep *report.Report) []string {
 	if rep.CSVRows.Skip > 0 {
 		properties = append(properties, fmt.Sprintf("skip_header_line_count = %d", rep.CSVRows.Skip))
 	}
+	if rep.CSVRows.Footer > 0 {
+		properties = append(properties, fmt.Sprintf("skip_footer_line_count = %d", rep.CSVRows.Footer))
+	}
 	return properties
 }
 
@@ -98,20 +105,39 @@ func character(text string) string {
 	return Literal(text)
 }
 
-// csvFilter leaves out the lines that are not rows. A missing cell is NULL, and so not filled.
-func csvFilter(rep *report.Report) string {
+// blankFilter leaves out the lines that hold nothing. A missing cell is NULL, and so not filled.
+func blankFilter(rep *report.Report) (conditions []string) {
 	filled := make([]string, len(rep.CSVRows.Witnesses))
 	for i, index := range rep.CSVRows.Witnesses {
 		filled[i] = csvColumn(index) + " <> ''"
 	}
-	filter := balanced(filled, " OR ")
+	if len(filled) > 0 {
+		conditions = []string{balanced(filled, " OR ")}
+	}
 	switch {
 	case !rep.CSVRows.Filler:
-		return filter
-	case len(rep.Columns) == 1:
-		return filter + ` AND NOT regexp_like(c1, '\A\x1A*\z')`
+		return conditions
+	case csvWidth(rep) == 1:
+		return append(conditions, `NOT regexp_like(c1, '\A\x1A*\z')`)
 	}
-	return filter + ` AND (c2 IS NOT NULL OR NOT regexp_like(c1, '\A[ \t\x1A]*\z'))`
+	return append(conditions, `(c2 IS NOT NULL OR NOT regexp_like(c1, '\A[ \t\x1A]*\z'))`)
+}
+
+// commentFilter also leaves out a comment whose first cell is NULL, as one with an open quote is.
+func commentFilter(comments report.Comments) []string {
+	if comments.Marker == "" {
+		return nil
+	}
+	marker := regexp.QuoteMeta(comments.Marker)
+	pattern := `\A` + marker
+	if comments.Spaced {
+		pattern += `(\s|\z|` + marker + ")"
+	}
+	isComment := "regexp_like(c1, " + Literal(pattern) + ")"
+	if comments.Cells > 0 {
+		isComment += " AND " + csvColumn(comments.Cells) + " IS NULL"
+	}
+	return []string{"NOT (" + isComment + ")"}
 }
 
 // total sums terms, which are never NULL, over every row.

@@ -28,13 +28,13 @@ func newCSVCaster(columns []report.Column) csvCaster {
 	return csvCaster{terse: typed > mostTestedColumns}
 }
 
-// CastCells replaces the text in the typed columns of a few rows of a CSV with the values that a view would give them.
+// CastCells replaces the text in a few rows of a CSV with the values that a view would give them.
 func (c *Client) CastCells(ctx context.Context, columns []report.Column, rows [][]json.RawMessage) error {
 	caster := newCSVCaster(columns)
 	var typed []int
 	var names, casts, tuples []string
 	for i := range columns {
-		if columns[i].Type != report.Varchar {
+		if IsConverted(columns[i]) {
 			typed, names, casts = append(typed, i), append(names, csvColumn(i)), append(casts, caster.value(csvColumn(i), &columns[i]))
 		}
 	}
@@ -60,15 +60,39 @@ func (c *Client) CastCells(ctx context.Context, columns []report.Column, rows []
 	return nil
 }
 
+// IsConverted reports whether a view returns a CSV's column as anything but the file's text.
+func IsConverted(column report.Column) bool { return csvCaster{}.value("c", &column) != "c" }
+
+// csvText takes off a cell what is no part of its value, and makes NULL what stands for none.
+func csvText(cell string, column *report.Column) string {
+	switch column.Spelling.Wrapper {
+	case report.QuotedWrapper:
+		cell = "regexp_replace(" + cell + `,'\A( ?)="([^"]*)"?\z','$1$2')`
+	case report.BareWrapper:
+		cell = "regexp_replace(" + cell + `,'\A( ?)="?([^"]*)"?\z','$1$2')`
+	}
+	if column.Spelling.Spaced && column.Type == report.Varchar {
+		cell = "regexp_replace(" + cell + `,'\A ')`
+	}
+	if len(column.Nulls) == 0 {
+		return cell
+	}
+	nulls := make([]string, len(column.Nulls))
+	for i, null := range column.Nulls {
+		nulls[i] = Literal(null)
+	}
+	return "if(trim(" + cell + ",' ') IN (" + list(nulls) + "),NULL," + cell + ")"
+}
+
 // value turns a cell into its column's type. Empty is NULL in any type but VARCHAR.
 func (c csvCaster) value(cell string, column *report.Column) string {
-	if column.Type == report.Varchar {
+	if cell = csvText(cell, column); column.Type == report.Varchar {
 		return cell
 	}
 	if !column.Type.CastsFromText() { // kept from JSON or Parquet by a version without records
 		return "CAST(NULL AS " + string(column.Type) + ")"
 	}
-	if column.Spelling.Padded {
+	if column.Spelling.Padded || column.Spelling.Spaced {
 		cell = "trim(" + cell + ")"
 	}
 	if !c.terse {
@@ -76,7 +100,7 @@ func (c csvCaster) value(cell string, column *report.Column) string {
 	}
 	switch column.Type {
 	case report.Date, report.Timestamp:
-		return c.time(cell, column)
+		return c.instant(cell, column)
 	case report.Boolean:
 		if column.Spelling.Loose {
 			cell = "translate(lower(substr(" + cell + ",1,1)),'yn','tf')"
@@ -97,6 +121,12 @@ func (c csvCaster) cast(text string, t report.Type) string {
 func csvNumber(cell string, column *report.Column) string {
 	// translate drops the characters that it has no replacement for.
 	const spaces = ` \00A0\202F''`
+	if column.Spelling.Amount {
+		if column.Unit != "" {
+			cell = "replace(" + cell + "," + Literal(column.Unit) + ")"
+		}
+		cell = "regexp_replace(translate(" + cell + `,U&'(\2212)+ \00A0\202F','--'),'(.+)-\z','-$1')`
+	}
 	switch comma := column.Notation == report.DecimalComma; {
 	case comma && column.Spelling.Grouped:
 		return "translate(" + cell + ",U&',." + spaces + "','.')"
@@ -108,9 +138,23 @@ func csvNumber(cell string, column *report.Column) string {
 	return cell
 }
 
+// instant reads a time that has a zone as UTC.
+func (c csvCaster) instant(cell string, column *report.Column) string {
+	if !column.Spelling.Zoned {
+		return c.time(cell, column)
+	}
+	const offset = `[+-]\d\d(:?\d\d)?`
+	local := c.time("regexp_replace("+cell+`,' *(Z|UTC|GMT)? *(`+offset+`)?\z')`, column)
+	zone := "coalesce(regexp_extract(" + cell + ",'" + offset + `\z'),'UTC')`
+	return "CAST(at_timezone(with_timezone(" + local + "," + zone + "),'UTC') AS " + string(column.Type) + ")"
+}
+
 func (c csvCaster) time(cell string, column *report.Column) string {
 	text := cell
 	dates := column.Spelling.Dates
+	if column.Spelling.ShortYear {
+		text = withCentury(text, dates)
+	}
 	switch {
 	case dates == values.ISO || dates == (values.Layout{}):
 	case dates.MonthName:
@@ -131,6 +175,14 @@ func (c csvCaster) time(cell string, column *report.Column) string {
 	// On the twelve-hour clock, 12 is hour zero of its half of the day.
 	morning := c.cast("regexp_replace("+text+`,'(?i) 12(:.*) .m| .m',x->coalesce(' 0'||x[1],''))`, column.Type)
 	return "date_add('hour',if(lower(" + cell + ") LIKE '%pm',12,0)," + morning + ")"
+}
+
+func withCentury(cell string, dates values.Layout) string {
+	before := `\w+\W+\w+\W+`
+	if dates.YearFirst {
+		before = ""
+	}
+	return fmt.Sprintf(`regexp_replace(%s,'\A(%s)(\d\d)(?!\d)',x->x[1]||if(x[2]<'%d','20','19')||x[2])`, cell, before, values.Pivot)
 }
 
 func reorderDate(cell, order string) string {

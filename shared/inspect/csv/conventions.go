@@ -49,7 +49,7 @@ var (
 )
 
 // conventionsOf takes the settled notations by nameKey.
-func conventionsOf(rep *report.Report, settled map[string]report.Notation) *conventions {
+func conventionsOf(rep *report.Report, settled map[string]report.Notation, tidy bool) *conventions {
 	c := &conventions{
 		decimalMark: rep.DecimalMark, dateOrder: rep.DateOrder, continental: rep.Dialect != nil && rep.Dialect.Delimiter == ";",
 		proved: map[report.Notation]bool{}, grouped: map[report.Notation]bool{},
@@ -59,8 +59,11 @@ func conventionsOf(rep *report.Report, settled map[string]report.Notation) *conv
 		c.remembered[notation] = true
 	}
 	for _, column := range rep.Columns {
-		if column.Evidence != nil {
-			c.add(column.Evidence, column.Samples, settled[nameKey(column.Name)])
+		if e := column.Evidence; e != nil {
+			if tidy {
+				e = tidiedEvidence(e)
+			}
+			c.add(e, column.Samples, settled[nameKey(column.Name)])
 		}
 	}
 	return c

@@ -4,6 +4,7 @@
 // (detect.go), and scans every record (scan.go). Records that follow RFC 4180 on one
 // line, which the engine reads exactly, are checked 64 bytes at a time (regular.go).
 // Any other is parsed (parser.go) and compared with a model of the engine (engine.go).
+// The last lines are held back (tail.go), until it is known which of them close the table (closing.go).
 package csv
 
 import (
@@ -42,6 +43,7 @@ type pass struct {
 	given     overrides
 	limits    report.Limits
 	profile   bool
+	tidy      bool
 	breakMark string
 
 	// No result but the samples depends on these two, and the fuzz test varies them.
@@ -63,7 +65,11 @@ func newPass(src report.Source, opts report.Options) (*pass, error) {
 	if opts.Limits == (report.Limits{}) {
 		opts.Limits = report.DefaultLimits()
 	}
-	return &pass{src: src, given: given, limits: opts.Limits, profile: opts.Profile, breakMark: opts.BreakMark, block: blockBytes, parsedRows: sampledRows}, nil
+	given.before = opts.Header
+	return &pass{
+		src: src, given: given, limits: opts.Limits, profile: opts.Profile || opts.Tidy || given.nulls != nil, tidy: opts.Tidy,
+		breakMark: opts.BreakMark, block: blockBytes, parsedRows: sampledRows,
+	}, nil
 }
 
 // inspect tries UTF-8 first, even when another encoding is named, so that a
@@ -112,6 +118,15 @@ func (p *pass) run(ctx context.Context, out *rewriter) error {
 		all = io.MultiReader(all, ahead)
 	}
 	p.scanner = p.newScanner(detect(head, p.given), out)
+	addsUp := len(head) < headBytes || p.scanner.layout.hasLabels
+	if !addsUp {
+		if addsUp, err = p.mayEndInTotal(ctx); err != nil {
+			return err
+		}
+	}
+	if addsUp {
+		p.scanner.ledger = newLedger(&p.scanner.layout.pattern)
+	}
 	p.window.start(all, min(p.block, len(head)+1), p.limits.RecordBytes)
 	return p.scanner.scan(&p.window)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -19,20 +20,23 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 		return withPreviousColumns(rep, typing, settled)
 	}
 	rep.Columns, rep.Notes, rep.Problems = slices.Clone(rep.Columns), slices.Clone(rep.Notes), slices.Clone(rep.Problems)
+	if rep = withWantedColumns(rep, typing); rep.Tidy && !typing.Infer && len(typing.Declared) == 0 {
+		rep.Notes = append(rep.Notes, "The option `tidy` converts values only in columns that have a type; turn on `typed` to give them one.")
+	}
 	declared, unknown := matchDeclared(typing.Declared, rep.Columns)
 	if len(unknown) > 0 && !typing.Follows() {
 		rep.Problems = append(rep.Problems, unknownColumns(unknown, rep.Columns))
 	}
-	previous := map[string]report.Type{}
+	previous := map[string]report.Column{}
 	for _, column := range typing.Previous {
 		if column.Type.CastsFromText() { // an earlier version may have been JSON or Parquet
-			previous[nameKey(column.Name)] = column.Type
+			previous[nameKey(column.Name)] = column
 		}
 	}
 
 	var remarks remarks
 	var mismatches []refusal.Refusal
-	file := conventionsOf(&rep, settled)
+	file, tidied := conventionsOf(&rep, settled, false), conventionsOf(&rep, settled, true)
 	for i := range rep.Columns {
 		column := &rep.Columns[i]
 		wanted, isDeclared := declared[i]
@@ -44,15 +48,19 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 			return rep
 		}
 		key := nameKey(column.Name)
-		t := typer{Evidence: column.Evidence, previous: previous[key], settled: settled[key], file: file}
+		t := typer{
+			Evidence: column.Evidence, previous: previous[key].Type, previousUnit: previous[key].Unit, settled: settled[key], file: file,
+			wrapped: column.Evidence.Formulas.Wrapped.Found(),
+		}
+		tidying := t.tidying(tidied)
 		var c choice
-		switch {
-		case isDeclared:
-			c = t.fit(wanted, lenient)
-		case typing.Anew:
-			c = t.inferAnew()
-		default:
-			c = t.infer(t.previous)
+		if rep.Tidy {
+			c, column.Evidence = tidying.choose(wanted, typing.Anew), tidying.Evidence
+		} else if c = t.choose(wanted, typing.Anew); c.typ == report.Varchar || c.misfit.Found() {
+			c.offerTidy(tidying.choose(wanted, typing.Anew), t.Tidied != nil || t.Booleans.Loose.Found())
+		}
+		if c.typ == report.Varchar {
+			column.Evidence = t.Evidence
 		}
 		if c.misfit.Found() {
 			mismatches = append(mismatches, typeMismatch(column.Name, c))
@@ -90,7 +98,7 @@ func withPreviousColumns(rep report.Report, typing report.Typing, settled map[st
 	}
 	rep.Problems, rep.Columns = []refusal.Refusal{}, make([]report.Column, len(previous))
 	for i, column := range previous {
-		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Notation: settled[nameKey(column.Name)]}
+		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Notation: settled[nameKey(column.Name)]}
 	}
 	if typing.Anew {
 		chooseWithoutValues(&rep, typing)
@@ -150,6 +158,8 @@ func typeMismatch(name string, c choice) refusal.Refusal {
 	x, wayOut := c.misfit, "Correct the value, or declare a type that holds it in `column_types`; VARCHAR holds any."
 	if x.wayOut != "" {
 		wayOut = "To read it, " + x.wayOut + "."
+	} else if strings.HasPrefix(x.why, "is not") {
+		wayOut += " If it stands for a missing value, name it in `null_values`."
 	}
 	r := atLine(codeTypeMismatch, x.Line, fmt.Sprintf("Column %q is declared %s, but line %d holds %q, which %s.", name, c.typ, x.Line, x.Value, x.why), wayOut)
 	r.Columns, r.Count = []string{name}, 0 // only the first is known
@@ -163,6 +173,9 @@ type choice struct {
 	spelling report.Spelling
 	// remarks each finish a sentence that starts "In column x, ".
 	remarks  []string
+	unit     string
+	nulls    []string
+	tidyType report.Type
 	textLine int64
 	misfit   objection
 }
@@ -176,7 +189,9 @@ type objection struct {
 }
 
 func (c *choice) apply(column *report.Column) {
+	c.spelling.Spaced, c.spelling.Wrapper = column.Spelling.Spaced, column.Spelling.Wrapper
 	column.Type, column.Notation, column.Spelling, column.TextLine = c.typ, c.notation, c.spelling, c.textLine
+	column.Unit, column.TidyType, column.Nulls = c.unit, c.tidyType, slices.Concat(column.Nulls, slices.Sorted(slices.Values(c.nulls)))
 }
 
 // ruleOut makes x the misfit, if it comes before the one that is known.
@@ -205,10 +220,15 @@ func (r *remarks) add(column string, remarks []string) {
 }
 
 func (r *remarks) notes() []string {
-	const most = 20
+	const most, mostNamed = 50, 50
 	var notes []string
 	for _, remark := range r.order[:min(len(r.order), most)] {
-		notes = append(notes, fmt.Sprintf("In %s, %s.", columnList(r.columns[remark]), remark))
+		names := r.columns[remark]
+		list := columnList(names)
+		if len(names) > shown && len(names) <= mostNamed {
+			list = "columns " + sentenceList(quoted(names))
+		}
+		notes = append(notes, fmt.Sprintf("In %s, %s.", list, remark))
 	}
 	if more := int64(len(r.order) - most); more > 0 {
 		notes = append(notes, counted(more, "more remark on types is", "more remarks on types are")+" not shown.")

@@ -14,9 +14,21 @@ type layout struct {
 	delimiter, quote byte
 	skip             int64 // lines above the header
 	noHeader         bool
+	headerRows       int
+	rowNames         bool // the header lacks its first heading
 	width            int  // of the first record
-	usualWidth       int  // of the rows of a file without a header
+	leastWidth       int  // that the table has, whatever its first record
 	lineFeeds        bool // its lines end in LF or CRLF
+
+	pattern pattern
+	// marker starts the lines that may be comments, and afterComments is set when some are above the table.
+	marker        string
+	afterComments bool
+	hasLabels     bool // some row may be a total
+
+	// These say where else the table may start: its first record that can be parsed, and its first long one.
+	firstRow    int64
+	likelyStart *row
 
 	notes []string
 	// firstRowDiffers means that the first row looks like a header and is read as data, or the reverse.
@@ -28,13 +40,26 @@ type layout struct {
 // sameAs reports whether two layouts make the same table of the same text.
 func (l *layout) sameAs(other *layout) bool {
 	return l.delimiter == other.delimiter && l.quote == other.quote && l.skip == other.skip && l.rival == other.rival &&
-		l.noHeader == other.noHeader && l.usualWidth == other.usualWidth
+		l.noHeader == other.noHeader && l.leastWidth == other.leastWidth && l.headerRows == other.headerRows && l.rowNames == other.rowNames
 }
 
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t ])"?[,;\t ]*[\r\n]`)
 
 // detect decides what the caller left open, from the start of the text.
 func detect(head []byte, given overrides) layout {
+	l := detectAs(head, given)
+	if given.basic {
+		full := detectAs(head, given.inFull())
+		if note := missedNote(&l, &full); note != "" {
+			l.notes = append(l.notes, note)
+		} else {
+			l.pattern, l.marker, l.afterComments = full.pattern, full.marker, full.afterComments
+		}
+	}
+	return l
+}
+
+func detectAs(head []byte, given overrides) layout {
 	text, line := sampleText(head), int64(1)
 	var declared byte
 	if match := separatorLine.FindSubmatch(text); match != nil && given.headerRow != 1 && match[1][0] != cmp.Or(given.quote, '"') {
@@ -54,11 +79,11 @@ func detect(head []byte, given overrides) layout {
 	var readings []*reading
 	for _, delimiter := range candidates {
 		if delimiter != given.quote && (len(readings) == 0 || bytes.IndexByte(text, delimiter) >= 0) {
-			readings = append(readings, bestQuote(text, line, delimiter, given))
+			readings = append(readings, bestQuote(text, line, len(head) < headBytes, delimiter, given))
 		}
 	}
 	best, runnerUp := choose(readings)
-	l := best.layout(max(line, given.headerRow))
+	l := best.layout(max(line, given.headerRow), given)
 	if runnerUp != nil && compare(best, runnerUp) == 0 {
 		l.rival = runnerUp.delimiter
 	}
@@ -75,70 +100,19 @@ func sampleText(head []byte) []byte {
 	return text
 }
 
-// reading is a sample, divided into titles and a table.
-type reading struct {
-	*sample
-	titles, table []row
-	noHeader      bool
-	width         int
-	// misfit weighs the rows that the reading does not explain.
-	misfit int
-}
-
-func read(s *sample, given overrides) *reading {
-	r := &reading{sample: s, noHeader: given.noHeader != nil && *given.noHeader}
-	if len(s.rows) == 0 {
-		return r
-	}
-	titles := 0
-	switch {
-	case given.headerRow > 0:
-	case r.noHeader:
-		titles = countTitlesOverData(s.rows)
-	default:
-		titles = countTitles(s.rows)
-		r.noHeader = given.noHeader == nil && titles == 0 && isData(s.rows)
-	}
-	r.titles, r.table = s.rows[:titles], s.rows[titles:]
-	r.width, r.misfit = r.table[0].fields, 2*s.oddRecords+min(titles, 1)
-	if r.noHeader {
-		r.width = max(r.width, usualWidth(r.table))
-	}
-	for _, row := range r.table {
-		switch {
-		case row.filled > r.width || (row.fields == 1 && r.width > 1):
-			r.misfit += 2
-		case row.fields < r.width:
-			r.misfit++
-		}
-	}
-	return r
-}
-
-func (r *reading) layout(firstLine int64) layout {
-	l := layout{
-		delimiter: r.delimiter, quote: r.quote, skip: firstLine - 1,
-		noHeader: r.noHeader, width: r.width, lineFeeds: r.lineFeeds,
-	}
-	if len(r.titles) > 0 {
-		l.skip = r.table[0].line - 1
-	}
-	if r.noHeader {
-		l.usualWidth = usualWidth(r.table)
-	}
-	if len(r.table) > 0 {
-		l.firstRowDiffers = (r.noHeader && isHeader(r.table)) || (!r.noHeader && isData(r.table))
-	}
-	return l
-}
-
 // bestQuote reads with ' as the quote only when that clearly wraps cells and " does not.
-func bestQuote(text []byte, line int64, delimiter byte, given overrides) *reading {
-	double := read(takeSample(text, line, delimiter, cmp.Or(given.quote, '"')), given)
+func bestQuote(text []byte, line int64, ends bool, delimiter byte, given overrides) *reading {
+	with := func(quote byte) *reading {
+		given := given.under(delimiter, quote)
+		s := newSampler(delimiter, quote, given).take(text, line)
+		s.whole = s.whole && ends
+		return read(s, given)
+	}
+	double := with(cmp.Or(given.quote, '"'))
 	if given.quote != 0 || delimiter == '\'' || bytes.IndexByte(text, '\'') < 0 {
 		return double
 	}
-	single := read(takeSample(text, line, delimiter, '\''), given)
+	single := with('\'')
 	if single.quotedCells <= 2*double.quotedCells || single.quotedCells <= single.oddRecords || len(single.table) == 0 {
 		return double
 	}

@@ -41,7 +41,7 @@ func TestDetectsTheTable(t *testing.T) {
 		"months over numbers":  {text: "store,1,2,3\nnorth,5,9,4\n", columns: "store/1/2/3", rows: 1, note: "no_header"},
 		"sizes over numbers":   {text: "item,36,38,40\nshoe,5,9,4\n", columns: "item/36/38/40", rows: 1, note: "no_header"},
 		"spaced header":        {text: "a, b, c\nu,v,w\nx,y,z\n", columns: "a/b/c", rows: 2, note: "Spaces around"},
-		"commented header":     {text: "# a,b\nu,v\nx,y\n", columns: "# a/b", rows: 2},
+		"commented header":     {text: "# a,b\nu,v\nx,y\n", columns: "a/b", rows: 2, note: "written as a comment"},
 		"unnamed index":        {text: ",score\nann,n/a\nbob,5\n", columns: "column_1/score", rows: 2, note: "no heading"},
 		"dates over numbers":   {text: "x,2026-01-01\na,5\n", columns: "x/2026-01-01", rows: 1, note: "no_header"},
 
@@ -66,7 +66,7 @@ func TestDetectsTheTable(t *testing.T) {
 		"comments":              {text: "# by a,b,c\nname,city\nann,rome\n", columns: "name/city", rows: 1, note: "line 2"},
 		"blank lines first":     {text: "\n,\n \nid,name\n1,a\n", columns: "id/name", rows: 1, note: "3 blank lines"},
 		"title or blank header": {text: "name,\nann,x\nbob,y\n", columns: "name/column_2", rows: 2, note: "header_row"},
-		"a row of units":        {text: "a,b\nkg,m\n1,2\n", columns: "a/b", rows: 2, note: "header_row"},
+		"two rows of words":     {text: "a,b\nlow,high\n1,2\n", columns: "a/b", rows: 2, note: "`header_rows` to 2"},
 
 		"no header":                 {text: "1,a\n2,b\n", columns: numbered, rows: 2, note: "no header"},
 		"no header, years":          {text: "2024,a\n2025,b\n", columns: numbered, rows: 2, note: "no header"},
@@ -131,6 +131,8 @@ func TestRefusesInvalidOverrides(t *testing.T) {
 	for _, o := range []report.Overrides{
 		{Delimiter: ";;"}, {Delimiter: "§"}, {Delimiter: "\n"}, {Delimiter: "x"}, {Delimiter: `"`}, {Delimiter: ";", Quote: ";"},
 		{Quote: " "}, {Quote: `\`}, {Quote: "\x00"}, {Encoding: "klingon"}, {Encoding: "replacement"}, {HeaderRow: -1},
+		{HeaderRows: 11}, {HeaderRows: 2, NoHeader: new(true)}, {FooterRows: new(-1)}, {FooterRows: new(1001)}, {Detection: "some"},
+		{Comment: "rem"}, {Comment: `"`}, {Comment: ";", Delimiter: ";"}, {NullValues: &[]string{"a\nb"}}, {NullValues: new(make([]string, 51))},
 	} {
 		_, err := Inspect(t.Context(), textSource("a,b\n"), options(o))
 		require.NotNil(t, refusal.In(err), "%+v", o)

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -115,4 +117,35 @@ func (c *charset) open(raw io.Reader) (io.Reader, error) {
 		r = transform.NewReader(r, newWideDecoder(c.name))
 	}
 	return &checkedReader{r: r, lossy: c.table != nil}, nil
+}
+
+// conversions are the first few values that a code page gave letters beyond ASCII. Only a person can tell if they are the right ones.
+type conversions struct {
+	wanted bool
+	values []string
+}
+
+func (c *conversions) add(lines []byte, p *parser) {
+	const most, around = 3, 20
+	isBound := func(r rune) bool { return r < ' ' || r == rune(p.delimiter) || r == rune(p.quote) }
+	for c.wanted && len(c.values) < most {
+		at := bytes.IndexFunc(lines, func(r rune) bool { return r >= utf8.RuneSelf })
+		if at < 0 {
+			return
+		}
+		start := max(bytes.LastIndexFunc(lines[:at], isBound)+1, at-around)
+		end := at + bytes.IndexFunc(lines[at:], isBound)
+		if value := clip(bytes.TrimSpace(lines[start:end]), 2*around); !slices.Contains(c.values, value) {
+			c.values = append(c.values, value)
+		}
+		lines = lines[end:]
+	}
+}
+
+// phrase is `values such as "Łódź"`, or "" for none.
+func (c *conversions) phrase() string {
+	if len(c.values) == 0 {
+		return ""
+	}
+	return "values such as " + sentenceList(quoted(c.values))
 }

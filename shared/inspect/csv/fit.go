@@ -26,6 +26,9 @@ func (t *typer) fit(typ report.Type, s strictness) choice {
 	default:
 		t.fitNumber(&c, s)
 	}
+	if t.tidied != nil {
+		t.fitTidied(&c)
+	}
 	if t.Padded.Found() {
 		c.remarks = append(c.remarks, "spaces around the values are left out")
 	}
@@ -34,7 +37,12 @@ func (t *typer) fit(typ report.Type, s strictness) choice {
 
 func (t *typer) fitBoolean(c *choice, s strictness) {
 	c.ruleOut(t.Booleans.Misfit, "is not true or false")
-	if s == strict {
+	switch {
+	case s == lenient || !t.Booleans.Loose.Found():
+	case t.tidied != nil && (t.Booleans.Answers() || t.previous == report.Boolean):
+		c.ruleOut(t.Booleans.Coded, "is not true or false")
+		c.remarks = append(c.remarks, "yes and no are read as true and false")
+	default:
 		c.ruleOut(t.Booleans.Loose, "is not true or false")
 	}
 	c.spelling.Loose = t.Booleans.Loose.Found()

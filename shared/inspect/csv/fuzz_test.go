@@ -16,8 +16,9 @@ import (
 )
 
 var fuzzOverrides = []report.Overrides{
-	{}, {Delimiter: ",", Quote: `"`, HeaderRow: 1}, {NoHeader: new(true)}, {Delimiter: " ", Quote: "'"},
+	{}, {Delimiter: ",", Quote: `"`, HeaderRow: 1, Detection: report.BasicDetection}, {NoHeader: new(true)}, {Delimiter: " ", Quote: "'"},
 	{HeaderRow: 2}, {Encoding: "shift_jis"}, {Encoding: "utf-16le"}, {Delimiter: "\t", NoHeader: new(false)},
+	{Comment: "#", ExtraColumns: new(true)}, {HeaderRows: 2, FooterRows: new(1)}, {Detection: report.BasicDetection, NullValues: &[]string{"x", ""}},
 }
 
 func addSeeds(f *testing.F) {
@@ -27,9 +28,12 @@ func addSeeds(f *testing.F) {
 		"Title\n\n'a'|'b'\n'it''s'|2026-01-31\n", "\ufeffsep=;\na;b\n1;12\" x\n2; \"y\" \n", "a,b\n\"x\" y,\"a \"b\" c\"\n1,\"\\\"\"\n",
 		"a,b\n1,caf\xe9\n2,\x93\x8c\x8b\x9e\n", "\xff\xfea\x00,\x00\x3d\xd8\x00\xde\n\x00", "a\n" + long + "\r\n\"" + long + "\"\"\",\n \n\x1a\x1a\n",
 		"1,true,31/01/2026\n2,FALSE,1/2/2026 3:04 PM\n", "a,b\n" + long + ",\"" + long + "\"\n" + long + ",é😀\n1,2,3\n\"",
+		"# by \"me\n#a,b\n1,2\n# c, d, e\n#3,4\n\nTotal,6\nPage 1\n", "Key:,7\n,Q1,,Q2,\nk,u,v,u,v\n,m,kg,m,kg\nx,1,2,3,4\n", "\"a\",\"b\"\n\"r\",1,2\n\"s\",3\n",
+		"a, b,\n=\"01\", $5,\n=\"\", NA,\n", "k,n\n" + strings.Repeat("x,1\n", 60) + "Subtotal,60\ny,\"2\r\"\nSumme,62\r",
 	} {
 		f.Add(seed, uint8(0), uint8(i))
 		f.Add(seed, uint8(i), uint8(7*i))
+		f.Add(seed, uint8(12*len(fuzzOverrides)), uint8(i))
 	}
 }
 
@@ -41,7 +45,9 @@ func FuzzInspect(f *testing.F) {
 		read := func(block int, parsedRows int64, wrap func(io.Reader) io.Reader) report.Report {
 			src := textSource(text)
 			src.open = func() io.Reader { return wrap(strings.NewReader(text)) }
-			p, err := newPass(src, options(given))
+			opts := options(given)
+			opts.Tidy = override >= 128
+			p, err := newPass(src, opts)
 			require.NoError(t, err)
 			p.block, p.parsedRows = block, parsedRows
 			rep, err := p.inspect(t.Context())
@@ -49,13 +55,14 @@ func FuzzInspect(f *testing.F) {
 			for i := range rep.Columns {
 				rep.Columns[i].Samples = nil
 			}
+			rep.FirstRows = nil
 			return rep
 		}
 		rep := read(blockBytes, math.MaxInt64, iotest.DataErrReader)
 		require.Equal(t, rep, read(blockBytes, 0, iotest.HalfReader))
 		require.Equal(t, rep, read(int(block)+1, 0, iotest.OneByteReader))
 		require.Len(t, Declare(rep, report.Typing{Infer: true}).Problems, len(rep.Problems), "inference refuses nothing")
-		if given == fuzzOverrides[1] {
+		if given == fuzzOverrides[1] && override < 128 {
 			compareWithStandardReader(t, text, rep)
 		}
 	})

@@ -13,6 +13,21 @@ type typer struct {
 	previous report.Type     // "" when the table did not have the column
 	settled  report.Notation // by earlier versions
 	file     *conventions
+
+	tidied       *values.Tidied // nil unless the column is tidied
+	previousUnit string
+	wrapped      bool // its writer marked the values as text
+}
+
+// choose gives the column the type that it is declared, or else infers one.
+func (t *typer) choose(declared report.Type, anew bool) choice {
+	switch {
+	case declared != "":
+		return t.fit(declared, lenient)
+	case anew:
+		return t.inferAnew()
+	}
+	return t.infer(t.previous)
 }
 
 // inferAnew keeps the previous type only if the values fit it as it is.
@@ -28,7 +43,7 @@ func (t *typer) inferAnew() choice {
 // infer keeps the type that the column was while the values fit, and otherwise
 // takes the narrowest type that holds that one and the values.
 func (t *typer) infer(was report.Type) choice {
-	if was == report.Varchar || (was == "" && t.Count == 0) {
+	if was == report.Varchar || (was == "" && (t.Count == 0 || t.wrapped)) {
 		return choice{typ: report.Varchar}
 	}
 	var nearest objection // to the candidate that held for longest, to say why none does
@@ -41,7 +56,7 @@ func (t *typer) infer(was report.Type) choice {
 			nearest = c.misfit
 			break
 		}
-		if c.misfit.Line > nearest.Line {
+		if c.misfit.Line > nearest.Line || (c.misfit.Line == nearest.Line && candidate == report.Timestamp && t.Zones.With.Found()) {
 			nearest = c.misfit
 		}
 	}

@@ -59,7 +59,7 @@ func (t *typer) givenMark(mark report.Notation, s strictness) marking {
 func (t *typer) onlyMark(mark report.Notation) marking {
 	m := t.markedBy(mark)
 	// Without a decimal mark beside them, the groups of 100,200,300 may be a list or a code.
-	if m.Grouped.Found() && !m.Proof.Found() && t.settledMark() == "" && !t.othersGroup(mark) {
+	if m.Grouped.Found() && !m.Proof.Found() && t.settledMark() == "" && !t.othersGroup(mark) && t.currency() == "" {
 		m.doubt = doubtedSeparators(m.Grouped, mark)
 	}
 	m.remark = t.changeTo(mark)
@@ -89,6 +89,11 @@ func (t *typer) eitherMark(s strictness) marking {
 	}
 
 	suspect := t.file.continental || t.file.strayCommas || t.othersUse(report.DecimalComma)
+	if currency := t.currency(); currency != "" && !hasPoints && (!hasCommas || (goesWithPoint(currency) && !suspect)) {
+		return marking{Numbers: &t.Point} // money seldom has three decimals
+	} else if currency != "" && !goesWithPoint(currency) {
+		suspect = true
+	}
 	// A point was never assumed beside decimal commas, unless the type was declared.
 	switch assumed := t.settled == report.AssumedPoint && (s == lenient || !t.file.proved[report.DecimalComma]); {
 	case !hasPoints && !hasCommas && suspect:

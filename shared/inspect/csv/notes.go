@@ -46,7 +46,36 @@ func detectionNotes(best, runnerUp *reading, all []*reading, given overrides, de
 	if len(best.table) > 0 && given.headerRow == 0 {
 		notes = append(notes, headerNotes(best, given)...)
 	}
+	switch {
+	case best.headerRows > 1 && given.headerRows == 0:
+		note("The header has %d rows, from line %d, and their names are joined with a space. Set `header_rows` to 1 if it has one.", best.headerRows, best.table[0].line)
+	case best.headerRows > 1:
+		note("The names in the header's %d rows are joined with a space, as `header_rows` says.", best.headerRows)
+	case best.rowNames:
+		note("Every row has one value more than the header, so the first column is taken to have no heading, as R writes the names of rows. " +
+			"If it is the last that has none, set `extra_columns` to `true`.")
+	}
 	return notes
+}
+
+const toFullDetection = "The table goes on reading its file as before while `detection` is `basic`; set that to `full` to correct it."
+
+// missedNote says how full detection would read the top of a file differently, or is "".
+func missedNote(basic, full *layout) string {
+	var found string
+	switch {
+	case full.delimiter != basic.delimiter:
+		found = fmt.Sprintf("The values seem to be separated by %s.", delimiterName(full.delimiter))
+	case full.skip != basic.skip && full.firstRow != basic.firstRow:
+		found = fmt.Sprintf("The table seems to start on line %d.", full.firstRow)
+	case full.noHeader && !basic.noHeader:
+		found = "The file seems to have no header."
+	case full.headerRows > max(basic.headerRows, 1):
+		found = fmt.Sprintf("The header seems to have %d rows.", full.headerRows)
+	default:
+		return ""
+	}
+	return found + " " + toFullDetection
 }
 
 func headerNotes(r *reading, given overrides) []string {
@@ -65,8 +94,8 @@ func headerNotes(r *reading, given overrides) []string {
 	case given.noHeader == nil && slices.ContainsFunc(first.cells, func(c sampled) bool { return c.kind != values.Text && c.kind != values.Empty }):
 		note("Line %d is taken as the header, although it holds values such as numbers or dates. Set `no_header` to `true` if it is data.",
 			first.line)
-	case len(r.titles) == 0 && mightHead(first, below):
-		note("Line %d is taken as the header, although line %d could be. Set `header_row` if that is wrong.",
+	case len(r.titles) == 0 && r.headerRows == 1 && given.headerRows == 0 && mightHead(first, below):
+		note("Line %d is taken as the header, although line %d could be. If it is, set `header_row` to %[2]d; if both are, set `header_rows` to 2.",
 			first.line, below[0].line)
 	}
 	return notes
@@ -82,16 +111,19 @@ func mightHead(above row, rows []row) bool {
 }
 
 // scanNotes says which lines the table leaves out, and which it keeps although a reader might not.
-func (s *scanner) scanNotes(given overrides) []string {
+func (s *scanner) scanNotes() []string {
 	var notes []string
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	if above := s.firstLine - 1; given.headerRow > 1 {
+	if above := s.firstLine - 1; s.given.headerRow > 1 {
 		note("The table starts on line %d, as `header_row` says; what is above it is left out.", s.firstLine)
 	} else if blank := above - s.layout.skip; blank > 0 {
 		note("The table starts on line %d, after %s.", s.firstLine, counted(blank, "blank line", "blank lines"))
 	}
-	if s.skip > s.firstLine {
+	if s.brokenHeader {
 		note("The header runs from line %d to line %d; the line breaks in its headings became spaces.", s.firstLine, s.skip)
+	}
+	if s.markedHeader {
+		note("The header on line %d is written as a comment, and its %q is no part of the first name. Set `comment` to `none` to keep it.", s.firstLine, s.given.marker)
 	}
 	if t := &s.blank; t.count > 0 {
 		note("%s blank or %s only empty cells, and %s left out (%s).",
@@ -104,8 +136,26 @@ func (s *scanner) scanNotes(given overrides) []string {
 	if t := &s.padded; t.count > 0 {
 		note("Spaces outside the quotes of a value are left out (%s).", t.where())
 	}
-	if s.total != "" && s.rows > 1 {
-		note("The last row starts with %q, and is kept. If it sums the rows above it, leave it out of the file or of your queries.", s.total)
+	if t := &s.longer; t.count > 0 {
+		note("%s more values than the header (%s), so the table has %d columns, as `extra_columns` says.", counted(t.count, "row has", "rows have"), t.where(), s.width)
 	}
+	return slices.Concat(notes, s.commentNotes(), s.closingNotes())
+}
+
+func (s *scanner) commentNotes() []string {
+	var notes []string
+	note := func(t *tally, rest string) {
+		if t.count > 0 {
+			notes = append(notes, fmt.Sprintf("%s with %q (%s), and %s", counted(t.count, "line starts", "lines start"), s.layout.marker, t.where(), rest))
+		}
+	}
+	c := &s.comments
+	if s.given.markerGiven {
+		note(&c.leftOut, plural(c.leftOut.count, "is", "are")+" left out, as `comment` says.")
+		return notes
+	}
+	note(&c.leftOut, plural(c.leftOut.count, "is left out as a comment", "are left out as comments")+". Set `comment` to `none` to keep such lines.")
+	note(&c.kept, plural(c.kept.count, "is kept because it fits", "are kept because they fit")+" the table. Set `comment` to \"#\" to leave such lines out.")
+	note(&c.missed, plural(c.missed.count, "seems to be a comment. ", "seem to be comments. ")+toFullDetection)
 	return notes
 }

@@ -1,9 +1,13 @@
 package csv
 
 import (
+	"cmp"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/inspect/text"
@@ -16,7 +20,17 @@ type overrides struct {
 	charset          *charset
 	headerRow        int64
 	noHeader         *bool
-	// The scan does not depend on these two, which the report carries to Declare.
+	headerRows       int
+	footerRows       *int
+	// marker starts the comments that are looked for, if any are.
+	marker      string
+	markerGiven bool
+	// extraColumns takes longer rows, and rowNames lets them be found to have names.
+	extraColumns, rowNames bool
+	basic                  bool
+	nulls                  []string
+	before                 report.HeaderShape
+	// The report carries these two to Declare.
 	decimalMark, dateOrder string
 	// tabsByName is set for a .tsv file. It is only a default, since such names are often wrong.
 	tabsByName bool
@@ -68,7 +82,63 @@ func parseOverrides(o report.Overrides, fileName string) (overrides, error) {
 		}
 		given.charset = &named
 	}
-	return given, nil
+	return given, given.parseShape(o)
+}
+
+const (
+	mostHeaderRows = 10
+	mostFooterRows = 1000
+	mostNullValues = 50
+)
+
+func (given *overrides) parseShape(o report.Overrides) error {
+	given.headerRows, given.footerRows, given.basic = o.HeaderRows, o.FooterRows, o.Detection == report.BasicDetection
+	given.extraColumns, given.rowNames = o.ExtraColumns != nil && *o.ExtraColumns, o.ExtraColumns == nil && !given.basic
+	if given.markerGiven = o.Comment != "" && o.Comment != report.NoComments; given.markerGiven {
+		given.marker = o.Comment
+	} else if o.Comment == "" && !given.basic {
+		given.marker = usualMarker
+	}
+	if o.NullValues != nil {
+		for _, value := range *o.NullValues {
+			given.nulls = append(given.nulls, strings.Trim(value, " "))
+		}
+	}
+	switch {
+	case !given.basic && o.Detection != "" && o.Detection != "full":
+		return refusal.Invalid("The option `detection` is `basic` or `full`, and %.20q is neither.", o.Detection)
+	case o.HeaderRows < 0 || o.HeaderRows > mostHeaderRows:
+		return refusal.Invalid("The option `header_rows` is from 1 to %d, and cannot be %d.", mostHeaderRows, o.HeaderRows)
+	case o.HeaderRows > 1 && o.NoHeader != nil && *o.NoHeader:
+		return refusal.Invalid("The option `header_rows` cannot be %d while `no_header` is `true`.", o.HeaderRows)
+	case o.FooterRows != nil && (*o.FooterRows < 0 || *o.FooterRows > mostFooterRows):
+		return refusal.Invalid("The option `footer_rows` is from 0 to %d, and cannot be %d.", mostFooterRows, *o.FooterRows)
+	case given.markerGiven && (!commentMarker.MatchString(o.Comment) || strings.ContainsAny(o.Comment, o.Delimiter+cmp.Or(o.Quote, `"`))):
+		return refusal.Invalid("The option `comment` is `none`, or up to four ASCII punctuation marks other than the separator and the quote, and %.20q is not.", o.Comment)
+	case len(given.nulls) > mostNullValues || slices.ContainsFunc(given.nulls, isNoNullValue):
+		return refusal.Invalid("The option `null_values` takes up to %d values, each of up to 100 bytes and without control characters.", mostNullValues)
+	}
+	return nil
+}
+
+var commentMarker = regexp.MustCompile(`^[[:punct:]]{1,4}$`)
+
+func isNoNullValue(value string) bool {
+	return len(value) > 100 || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl)
+}
+
+// inFull returns basic overrides as they would be without that.
+func (given overrides) inFull() overrides {
+	given.basic, given.rowNames, given.marker = false, !given.extraColumns, cmp.Or(given.marker, usualMarker)
+	return given
+}
+
+// under leaves out a marker that cannot start a first cell, with that separator and quote.
+func (given overrides) under(delimiter, quote byte) overrides {
+	if strings.ContainsAny(given.marker, string([]byte{delimiter, quote})) {
+		given.marker, given.markerGiven = "", false
+	}
+	return given
 }
 
 func isAlphanumeric(b byte) bool { return unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) }

@@ -63,21 +63,8 @@ func (s *scanner) tooManyColumns(width int) error {
 		"Split the file, or put the repeated columns into rows.")
 }
 
-// unclosedQuote refuses the record that starts raw. Where its cell was meant to end cannot be known.
-func (s *scanner) unclosedQuote(raw []byte) error {
-	line := s.line + countLineEnds(raw[:s.parser.openQuote])
-	r := atLine(codeUnclosedQuote, line,
-		fmt.Sprintf("A quote opens value %d on line %d, and no quote closes it at the end of a value.", s.parser.fields+1, line),
-		"If the file was cut off, upload all of it. Otherwise close the quote and double any quotes inside it, "+
-			"or set `quote` to a character that the file does not use.")
-	if s.parser.fields < s.width {
-		r.Columns = []string{columnNames(s.headings)[s.parser.fields]}
-	}
-	return r
-}
-
 // faults returns what no repair puts right, in a file that was read to its end.
-func (p *pass) faults() []refusal.Refusal {
+func (p *pass) faults(head []byte) []refusal.Refusal {
 	s := p.scanner
 	var faults []refusal.Refusal
 	switch row := p.given.headerRow; {
@@ -86,19 +73,21 @@ func (p *pass) faults() []refusal.Refusal {
 	case row > 0 && s.firstLine != row:
 		return []refusal.Refusal{*atLine(codeNoHeaderRow, row,
 			fmt.Sprintf("The option `header_row` names line %d, which is blank or past the end of the file.", row),
-			"Count every line from 1, blank ones too, or leave the option out.")}
+			headerRowWayOut(head, p.given))}
 	case s.layout.rival != 0:
 		faults = append(faults, *atLine(codeAmbiguous, s.firstLine,
 			fmt.Sprintf("The file reads equally well with %s and with %s between its values.",
 				delimiterName(s.layout.delimiter), delimiterName(s.layout.rival)),
-			"Say which with `delimiter`."))
+			fmt.Sprintf("Set `delimiter` to %s or to %s.", delimiterValue(s.layout.delimiter), delimiterValue(s.layout.rival))))
 	}
-	if t := &s.tooLong; t.count > 0 {
-		faults = append(faults, t.refusal(codeTooManyValues, nil,
-			fmt.Sprintf("%s more values than the table's %s (%s; as many as %d), and the engine would drop the rest.",
-				counted(t.count, "record has", "records have"), counted(int64(s.width), "column", "columns"), t.where(), s.mostValues),
-			fmt.Sprintf("Quote the values that hold %s, or give every column a heading. If line %d is a title, set `header_row`; "+
-				"if the separator is another, set `delimiter`.", delimiterName(s.layout.delimiter), s.firstLine)))
+	if s.tooLong.count > 0 {
+		faults = append(faults, p.tooManyValues(head))
+	}
+	if s.unnamed.count > 0 {
+		faults = append(faults, s.unevenRows())
+	}
+	if _, row := s.comments.rowsFilter(s.width); row > 0 {
+		faults = append(faults, s.confusedComments(row))
 	}
 	return faults
 }
@@ -120,10 +109,14 @@ func (p *pass) defects(columns []report.Column) []defect {
 			fmt.Sprintf("put %s back onto one line", counted(t.count, "row", "rows"))})
 	}
 	if t := &s.misread; t.count > 0 {
+		misreadWayOut := "Otherwise, quote each such value and double the quotes inside it."
+		if !p.tidy && s.wrapped.count == t.count {
+			misreadWayOut = `Values written as ="…" need none: turn on ` + "`tidy` to read the text inside the quotes."
+		}
 		defects = append(defects, defect{t.refusal(codeMisreadQuote, columns,
 			fmt.Sprintf("%s a quote that the engine would misread (%s; %s).",
 				counted(t.count, "row has", "rows have"), t.where(), columnList(t.names(columns))),
-			"Otherwise, quote each such value and double the quotes inside it."),
+			misreadWayOut),
 			fmt.Sprintf("corrected the quoting of %s", counted(t.count, "row", "rows"))})
 	}
 	if s.endsInCtrlZ {
@@ -154,10 +147,13 @@ func (p *pass) conversion() defect {
 	}
 	if p.charset.origin == assumed {
 		r.Cause = fmt.Sprintf("The text is not UTF-8, which is all that the engine reads (first on line %d). It reads as windows-1252.", p.firstNotUTF8)
-		r.WayOut = "If it is in another encoding, name that with `encoding`, or export the file again as UTF-8."
+		r.WayOut = "If those are garbled, set `encoding` to another, such as \"windows-1250\" for Central Europe, or export the file again as UTF-8."
 	}
 	if p.firstNotUTF8 > 0 {
 		r.Line, r.Lines = p.firstNotUTF8, []int64{p.firstNotUTF8}
+	}
+	if gave := p.scanner.converted.phrase(); gave != "" {
+		r.Cause += " Converted, it has " + gave + "."
 	}
 	return defect{r, "converted the text from " + p.charset.name}
 }
@@ -186,7 +182,7 @@ func (p *pass) repairObstacle(preview []byte) *refusal.Refusal {
 
 // problems puts the one answer first. When that offers a repair, it speaks for every defect.
 func (p *pass) problems(columns []report.Column, preview []byte) []refusal.Refusal {
-	problems := p.faults()
+	problems := p.faults(preview)
 	if p.scanner.width == 0 {
 		return problems
 	}

@@ -40,7 +40,7 @@ func (s *scanner) scanRegular(text []byte) (start int) {
 				continue // the LF of a CRLF
 			}
 			before := breaks&-breaks - 1
-			if s.evidence != nil {
+			if s.cuts != nil {
 				s.cut(delimiters&before, base-start)
 			}
 			fields := delimiterCount + bits.OnesCount64(delimiters&before) + 1
@@ -56,7 +56,7 @@ func (s *scanner) scanRegular(text []byte) (start int) {
 		if irregular != 0 {
 			break
 		}
-		if s.evidence != nil {
+		if s.cuts != nil {
 			s.cut(delimiters, base-start)
 		}
 		delimiterCount += bits.OnesCount64(delimiters)
@@ -95,21 +95,23 @@ func (s *scanner) takeRegular(line []byte, fields, size int) bool {
 		return true
 	case (fields != s.width || s.width == 1 || s.witnesses != nil) && !s.isUnremarkable(line, fields):
 		return false
+	case s.mayBeComment(line) || (fields > s.headed && s.given.extraColumns):
+		return false
 	}
-	if s.evidence != nil {
-		s.profileRegular(line)
+	if s.cuts != nil {
+		s.lookAtCells(line)
 	}
 	s.rows, s.cellBytes, s.line = s.rows+1, s.cellBytes+int64(size), s.line+1
 	return true
 }
 
-// isUnremarkable rules out filler, a value too many, and an empty first cell where witnesses are sought.
+// isUnremarkable rules out filler, a value too many, a row without its name, and an empty first cell where witnesses are sought.
 func (s *scanner) isUnremarkable(line []byte, fields int) bool {
 	first := line[0]
 	if first == s.parser.quote {
 		first = line[1]
 	}
-	if (fields == 1 || s.width == 1) && first <= ' ' {
+	if ((fields == 1 || s.width == 1) && first <= ' ') || (s.layout.rowNames && fields < s.width) {
 		return false
 	}
 	if s.witnesses != nil && (first == s.parser.delimiter || first == s.parser.quote) {
@@ -123,15 +125,40 @@ func (s *scanner) isUnremarkable(line []byte, fields int) bool {
 	return true
 }
 
-func (s *scanner) profileRegular(line []byte) {
+func (s *scanner) lookAtCells(line []byte) {
 	cuts := s.cuts
 	if len(cuts) < cap(cuts) {
 		cuts = append(cuts, len(line))
 	}
+	if s.evidence != nil {
+		s.profileRegular(line, cuts)
+	}
+	if s.ledger != nil {
+		s.addRegular(line, cuts)
+	}
+	s.cuts = cuts[:0]
+}
+
+func (s *scanner) addRegular(line []byte, cuts []int) {
+	start := 0
+	s.cells = s.cells[:0]
+	for _, end := range cuts {
+		value := line[start:end]
+		if len(value) > 0 && value[0] == s.parser.quote {
+			if value = value[1 : len(value)-1]; len(value) > 0 && value[0] == '=' {
+				value = bytes.Clone(s.unquote(line[start:end])) // any other value with a quote in it is no figure
+			}
+		}
+		s.cells, start = append(s.cells, value), end+1
+	}
+	s.ledger.add(s.cells, s.line)
+}
+
+func (s *scanner) profileRegular(line []byte, cuts []int) {
 	start := 0
 	for i, end := range cuts {
-		// A cell of up to two bytes may be empty, which even a text column must note.
-		if evidence := &s.evidence[i]; end-start <= 2 || !evidence.IsComplete() {
+		// Even a text column must note an empty cell, which has up to two bytes, and a formula.
+		if evidence := &s.evidence[i]; end-start <= 2 || !evidence.IsComplete() || line[start] == '=' || line[start+1] == '=' {
 			value := line[start:end]
 			if len(value) > 0 && value[0] == s.parser.quote {
 				value = s.unquote(value)
@@ -141,7 +168,6 @@ func (s *scanner) profileRegular(line []byte) {
 		start = end + 1
 	}
 	s.noteGaps(len(cuts))
-	s.cuts = cuts[:0]
 }
 
 // noteGaps marks the columns that a record of so many cells ends before.

@@ -52,7 +52,7 @@ func (p *pass) summary(defects []defect) string {
 	for _, d := range defects {
 		changes = append(changes, d.change)
 	}
-	if s := p.scanner; s.skip > s.firstLine {
+	if p.scanner.brokenHeader {
 		changes = append(changes, "put the header onto one line")
 	}
 	if p.scanner.out.endedLines {

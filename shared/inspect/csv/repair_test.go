@@ -93,7 +93,7 @@ func TestRefusesForGood(t *testing.T) {
 		"only blank lines":          {text: "\ufeff\r\n,,\n \n", code: codeEmpty},
 		"only semicolons":           {text: ";;\n;;\n", code: codeEmpty},
 		"a value too many":          {text: "a,b\n1,x\n2,y,z\n", code: codeTooManyValues, line: 3},
-		"always a value too many":   {text: "a,b\n1,x,p\n2,y,q\n", code: codeTooManyValues, line: 2},
+		"always a value too many":   {text: "a,b\n1,x,p\n1,y,q\n", code: codeTooManyValues, line: 2},
 		"commas in one column":      {text: "name\nSmith, John\nDoe, Jane\n", code: codeTooManyValues, line: 2},
 		"late, beside a break":      {text: "a,b\n1,\"x\ny\"\n" + rows + "2,y,,z\n", code: codeTooManyValues, line: 300_004},
 		"a value too many, bare CR": {text: "a,b\r1,x\r2,y,z\r", code: codeTooManyValues, line: 3},

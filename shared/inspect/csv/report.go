@@ -22,15 +22,25 @@ func (p *pass) report(preview []byte) report.Report {
 		Format: report.CSV, Compression: p.compression,
 		Dialect: &report.Dialect{
 			Delimiter: string(s.layout.delimiter), Quote: string(s.layout.quote),
-			Encoding: p.charset.name, NoHeader: s.layout.noHeader,
+			Encoding: p.charset.name, NoHeader: s.layout.noHeader, FooterRows: len(s.footer),
 		},
 		Columns: make([]report.Column, s.width), RowCount: s.rows, CellBytes: s.cellBytes,
-		CSVRows: report.CSVRows{Skip: s.skip, Witnesses: s.filterColumns(), Filler: s.filler.count > 0},
+		CSVRows: report.CSVRows{Skip: s.skip, Witnesses: s.filterColumns(), Filler: s.filler.count > 0, Footer: s.footerLines},
 		Notes:   append([]string{}, s.layout.notes...),
 
 		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder, FirstRowDiffers: s.layout.firstRowDiffers,
+		Tidy: p.tidy, Header: report.HeaderShape{RowNames: s.layout.rowNames}, FirstRows: s.firstRows,
 	}
-	names := columnNames(s.headings)
+	rep.CSVRows.Comments, _ = s.comments.rowsFilter(s.width)
+	if p.tidy {
+		rep.CellBytes -= s.wrapped.lostBytes
+	}
+	if rows := len(s.header); rows > 1 {
+		if rep.Dialect.HeaderRows = rows; p.given.headerRows == 0 {
+			rep.Header.Rows = rows
+		}
+	}
+	names, used := columnNames(s.headings), s.usedWidth()
 	for i, name := range names {
 		rep.Columns[i] = report.Column{Name: name, Type: report.Varchar, Samples: s.samples[i], Heading: s.headings[i]}
 		if s.evidence != nil {
@@ -38,16 +48,24 @@ func (p *pass) report(preview []byte) report.Report {
 		}
 	}
 	if s.width > 0 {
-		rep.Notes = append(rep.Notes, s.scanNotes(p.given)...)
+		rep.Notes = append(rep.Notes, s.scanNotes()...)
 	}
 	if !s.layout.noHeader {
 		rep.Dialect.HeaderRow = int(s.firstLine)
-		rep.Notes = append(rep.Notes, renameNotes(s.headings, names)...)
+		rep.Notes = append(rep.Notes, renameNotes(s.headings[:used], names)...)
 	}
 	if given := p.given.charset; given != nil && given.name != p.charset.name {
 		rep.Notes = append(rep.Notes, fmt.Sprintf("The text is %s, so it is not read as %s.", p.charset.name, given.name))
 	}
+	if gave := s.converted.phrase(); gave != "" {
+		rep.Converted = fmt.Sprintf("Read as %s, the text has %s.", p.charset.name, gave)
+		rep.Notes = append(rep.Notes, rep.Converted+" If that is garbled, set `encoding`.")
+	}
+	s.tidyText(&rep)
 	rep.Problems = append([]refusal.Refusal{}, p.problems(rep.Columns, preview)...)
+	if used < s.width {
+		rep.Columns, rep.CSVRows.Unused = rep.Columns[:used], rep.Columns[used:]
+	}
 	return rep
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 )
@@ -13,6 +14,29 @@ const (
 	sampleCells   = 128
 )
 
+// sampler turns text into rows to be judged.
+type sampler struct {
+	delimiter, quote byte
+	marker           string
+	kindOf           func([]byte) values.Kind
+	limit            int
+	joinWidth        int
+	// keepsUnclosed makes a row of a line whose quote is never closed.
+	keepsUnclosed bool
+}
+
+func newSampler(delimiter, quote byte, given overrides) sampler {
+	s := sampler{delimiter: delimiter, quote: quote, marker: given.marker, kindOf: values.TidiedKindOf, limit: maxPreambleRows + sampleRecords}
+	if given.basic {
+		s.kindOf, s.limit = values.KindOf, sampleRecords
+	}
+	return s
+}
+
+func (s *scanner) sampler() sampler {
+	return newSampler(s.layout.delimiter, s.layout.quote, overrides{marker: s.given.marker})
+}
+
 // sample is the file's first records under one separator and one quote.
 type sample struct {
 	delimiter, quote byte
@@ -21,12 +45,16 @@ type sample struct {
 	quotedCells int // on one line, and closed where the cell ends
 	oddRecords  int // with a misplaced quote
 	lineFeeds   bool
+	whole       bool // no record follows it
 }
 
 // row is a sampled record.
 type row struct {
 	line     int64
 	afterGap bool // a blank line is above it
+	gapStart int  // the offset of the first such line, or else its own
+	indented bool
+	odd      bool // it has a misplaced quote
 	cells    []sampled
 	fields   int
 	filled   int // fields, without the empty ones at its end
@@ -40,47 +68,74 @@ type sampled struct {
 	spaced bool // a space follows the separator before it
 }
 
-// takeSample reads text, which starts on line and ends with a line break.
-func takeSample(text []byte, line int64, delimiter, quote byte) *sample {
-	s := &sample{delimiter: delimiter, quote: quote}
-	p := parser{delimiter: delimiter, quote: quote, maxCells: sampleCells}
-	gap, feedsAhead := false, 0
-	for len(text) > 0 && len(s.rows) < sampleRecords && s.oddRecords < sampleRecords {
-		if p.parse(text, true) != parsed {
-			s.oddRecords++ // the scan will say what is wrong; the lines after it still count
-			text, line = text[afterBreak(text, lineEnd(text, 0)):], line+1
-			continue
+// take reads text, which starts on line and ends with a line break.
+func (sm sampler) take(text []byte, line int64) *sample {
+	s := &sample{delimiter: sm.delimiter, quote: sm.quote}
+	p := parser{delimiter: sm.delimiter, quote: sm.quote, maxCells: sampleCells, joinWidth: sm.joinWidth}
+	var at, gapStart, feedsAhead, opening int
+	for at < len(text) && len(s.rows)-opening < sm.limit && s.oddRecords < sm.limit {
+		rest := text[at:]
+		isComment := sm.marker != "" && bytes.HasPrefix(rest, []byte(sm.marker))
+		var r row
+		switch size := afterBreak(rest, lineEnd(rest, 0)); {
+		case (isComment && isSpaced(rest, sm.marker)) || p.parse(rest, true) != parsed:
+			if r, _ = sm.takeLine(rest[:size]); !isComment {
+				s.oddRecords++ // the scan will say what is wrong; the lines after it still count
+			}
+			if p.next, p.lines = size, 1; !isComment && !sm.keepsUnclosed {
+				r, gapStart = row{}, gapStart+size
+			}
+		case !p.isSpacer():
+			r = sm.rowOf(&p.record)
+			s.count(&p.record)
 		}
-		if p.isSpacer() {
-			gap = true
-		} else {
-			s.add(&p.record, line, gap)
-			gap = false
-			if text[p.next-1] == '\n' {
+		if r.cells != nil {
+			r.line, r.afterGap, r.gapStart = line, gapStart < at, gapStart
+			if isComment && opening == len(s.rows) && opening < maxCommentRows {
+				opening++
+			}
+			s.rows, gapStart = append(s.rows, r), at+p.next
+			if rest[p.next-1] == '\n' {
 				feedsAhead++
 				s.lineFeeds = s.lineFeeds || len(s.rows) == 1
 			} else {
 				feedsAhead--
 			}
 		}
-		text, line = text[p.next:], line+p.lines
+		at, line = at+p.next, line+p.lines
 	}
-	s.lineFeeds = s.lineFeeds || feedsAhead > 0
+	s.lineFeeds, s.whole = s.lineFeeds || feedsAhead > 0, at == len(text)
 	return s
 }
 
-func (s *sample) add(r *record, line int64, afterGap bool) {
-	added := row{line: line, afterGap: afterGap, fields: r.fields, filled: r.filled, count: max(r.filled-len(r.cells), 0)}
-	odd := false
+// takeLine reads one line. If that leaves a quote open, all of it is one cell.
+func (sm sampler) takeLine(line []byte) (r row, closed bool) {
+	p := parser{delimiter: sm.delimiter, quote: sm.quote, maxCells: sampleCells}
+	if closed = p.parse(line, true) == parsed; !closed {
+		text, quoted := bytes.CutPrefix(line[:lineEnd(line, 0)], []byte{sm.quote})
+		p.record = record{cells: []cell{{value: text, quoted: quoted}}, fields: 1, filled: 1}
+	}
+	return sm.rowOf(&p.record), closed
+}
+
+func (sm sampler) rowOf(r *record) row {
+	made := row{fields: r.fields, filled: r.filled, count: max(r.filled-len(r.cells), 0), odd: r.odd}
+	made.indented = len(bytes.TrimLeftFunc(r.cells[0].value, unicode.IsSpace)) < len(r.cells[0].value)
 	for i, c := range r.cells {
-		kind := values.KindOf(c.value)
-		added.cells = append(added.cells, sampled{
-			text: clip(bytes.TrimSpace(c.value), sampleLength), kind: kind, quoted: c.quoted,
+		made.cells = append(made.cells, sampled{
+			text: clip(bytes.TrimSpace(c.value), sampleLength), kind: sm.kindOf(c.value), quoted: c.quoted,
 			spaced: i > 0 && !c.quoted && bytes.HasPrefix(c.value, []byte(" ")),
 		})
-		if kind != values.Empty {
-			added.count++
+		if len(bytes.Trim(c.value, " ")) > 0 {
+			made.count++
 		}
+	}
+	return made
+}
+
+func (s *sample) count(r *record) {
+	odd := false
+	for _, c := range r.cells {
 		if c.quoted && !c.stray && !c.broken {
 			s.quotedCells++
 		}
@@ -89,7 +144,21 @@ func (s *sample) add(r *record, line int64, afterGap bool) {
 	if odd {
 		s.oddRecords++
 	}
-	s.rows = append(s.rows, added)
+}
+
+func (c sampled) isWords() bool { return c.kind == values.Text && strings.Contains(c.text, " ") }
+
+func (r *row) values() [][]byte {
+	cells := make([][]byte, len(r.cells))
+	for i, c := range r.cells {
+		cells[i] = []byte(c.text)
+	}
+	return cells
+}
+
+// words is the row's text, as it would read without separators.
+func (r *row) words() string {
+	return strings.Join(strings.Fields(strings.Join(textsOf(r.cells), " ")), " ")
 }
 
 // isProse reports whether every separator in the row is followed by a space, as in a sentence.
@@ -101,7 +170,7 @@ func (r *row) isProse() bool {
 func (r *row) summary() string {
 	var texts []string
 	for _, c := range r.cells {
-		if c.kind != values.Empty {
+		if c.text != "" {
 			texts = append(texts, c.text)
 		}
 	}

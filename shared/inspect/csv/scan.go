@@ -11,25 +11,36 @@ const (
 	sampledRows      = 20
 	samplesPerColumn = 3
 	sampleLength     = 80
+	firstRowsCount   = 8
+	firstRowsBytes   = 256 << 10
 )
 
 // scanner checks every record against a layout, and tallies what it finds.
 type scanner struct {
 	layout  layout
+	given   overrides
 	limits  report.Limits
 	profile bool
+	tidy    bool
 	parser  parser
 	out     *rewriter
 
 	line        int64 // the line being read
 	width       int   // 0 until the first record
+	headed      int   // the width without extra columns
 	firstLine   int64 // where the header starts, or the first row of a file without one
 	skip        int64 // lines above the first row
 	skippedText bool  // and whether any of them is not empty
+	header      [][]string
 	headings    []string
 	samples     [][]string
+	firstRows   [][]string
+	firstBytes  int
 	evidence    []values.Evidence
-	cuts        []int  // where the cells of a regular record end
+	ledger      *ledger
+	cuts        []int // where the cells of a regular record end, if anything looks at them
+	cells       [][]byte
+	spacing     spacing
 	witnesses   []bool // kept only for a table too wide to test every column for a blank row
 
 	rows, cellBytes int64
@@ -40,15 +51,27 @@ type scanner struct {
 
 // findings are the records that are refused, repaired or remarked on.
 type findings struct {
-	tooLong, broken, misread tally
-	blank, filler, padded    tally
-	mostValues               int
-	endsInCtrlZ              bool
-	total                    string // the label of a last row that may sum the others
+	tooLong, broken, misread   tally
+	blank, filler, padded      tally
+	longer                     tally // than the header, and given columns
+	unnamed                    tally // too short to have a name, among rows that do
+	mostValues                 int
+	longMarker                 string // what every record that is too long starts with
+	brokenHeader, markedHeader bool
+	endsInCtrlZ                bool
+	comments                   comments
+	wrapped                    wrappers
+	converted                  conversions
+
+	// The footer is the part of the tail that is left out, and the closing what detection makes of it.
+	tail, footer []row
+	footerLines  int64
+	closing      closing
 }
 
 func (p *pass) newScanner(l layout, out *rewriter) *scanner {
-	s := &scanner{layout: l, limits: p.limits, profile: p.profile, out: out, line: 1, parsedRows: p.parsedRows}
+	s := &scanner{layout: l, given: p.given.under(l.delimiter, l.quote), limits: p.limits, profile: p.profile, tidy: p.tidy, out: out, line: 1, parsedRows: p.parsedRows}
+	s.converted.wanted = p.charset.table != nil
 	s.parser = parser{delimiter: l.delimiter, quote: l.quote, maxCells: p.limits.Columns, breakMark: p.breakMark}
 	if p.scanner != nil {
 		s.parser.scratch = p.scanner.parser.scratch
@@ -65,8 +88,12 @@ func (s *scanner) scan(w *window) error {
 		if errors.Is(readErr, errWindowFull) {
 			return s.recordTooLarge(w.pending)
 		}
-		n, err := s.scanLines(w.lines(), w.ended)
-		s.watchLastRow(w.pending[:n])
+		lines := w.lines()
+		n, err := s.scanLines(lines, s.tailStart(lines, len(w.pending)-len(lines)), w.ended)
+		if w.ended && err == nil {
+			n, err = len(lines), s.scanTail(lines[n:])
+		}
+		s.converted.add(lines[:n], &s.parser)
 		w.pending = w.pending[n:]
 		if err == nil {
 			err = s.out.err
@@ -78,24 +105,41 @@ func (s *scanner) scan(w *window) error {
 			return placed(readErr, s.line, w.pending)
 		}
 	}
-	s.endsInCtrlZ = w.cutCtrlZ
+	s.endsInCtrlZ = w.cutCtrlZ && s.footerLines == 0
+	s.settleWrappers()
 	return nil
 }
 
 func (s *scanner) records() int64 { return s.rows + s.blank.count + s.filler.count }
 
-// scanLines returns how much of text it took in: all but a record that goes on beyond it.
-func (s *scanner) scanLines(text []byte, final bool) (at int, err error) {
-	for at < len(text) {
+// inHeader reports whether the table's rows are yet to begin.
+func (s *scanner) inHeader() bool { return s.width == 0 || len(s.header) < s.layout.headerRows }
+
+// needsParser reports whether the next record is looked at more closely than scanRegular does.
+func (s *scanner) needsParser() bool {
+	const recordsPerRow = 100 // beyond which blank lines are not worth the wait
+	return (s.rows < s.parsedRows && s.records()/recordsPerRow < s.parsedRows) || s.out.dropBlankRows || s.spacing != notSpaced || s.given.nulls != nil
+}
+
+// scanLines takes in the header and the records that start before until, and returns how much of text that was.
+// It leaves a record that goes on beyond the text.
+func (s *scanner) scanLines(text []byte, until int, final bool) (at int, err error) {
+	more := func() bool { return at < len(text) && (at < until || s.inHeader()) }
+	for more() {
 		n := 0
 		if s.width == 0 {
 			n, err = s.skipAbove(text[at:])
-		} else if s.records() >= s.parsedRows && !s.out.dropBlankRows {
-			n = s.scanRegular(text[at:])
+		} else if !s.inHeader() && !s.needsParser() {
+			n = s.scanRegular(text[at:until])
 		}
 		s.out.copyLines(text[at : at+n])
-		if at += n; at == len(text) || err != nil {
+		if at += n; !more() || err != nil {
 			return at, err
+		}
+		if n = s.skipComment(text[at:]); n > 0 {
+			s.out.copyLines(text[at : at+n])
+			at, s.line = at+n, s.line+1
+			continue
 		}
 		switch s.parser.parse(text[at:], final) {
 		case needsMore:

@@ -15,19 +15,25 @@ func (s *scanner) takeParsed(raw []byte) error {
 	if p.size > s.limits.RecordBytes {
 		return s.recordTooLarge(raw)
 	}
+	if s.inHeader() && p.isSpacer() {
+		s.skip += p.lines
+		s.out.copyLines(raw)
+		return nil
+	}
 	if s.width == 0 {
-		if p.isSpacer() {
-			s.skip += p.lines
-			s.out.copyLines(raw)
-			return nil
-		}
 		if err := s.begin(); err != nil {
 			return err
 		}
-		if !s.layout.noHeader {
-			s.takeHeader(raw)
-			return nil
+	}
+	if s.inHeader() {
+		s.takeHeader(raw)
+		return nil
+	}
+	if s.given.extraColumns && p.filled > s.headed {
+		if s.longer.add(s.line); p.filled > s.limits.Columns {
+			return s.tooManyColumns(p.filled)
 		}
+		s.widen(p.filled)
 	}
 	defective := s.findDefects(raw[:p.size])
 	switch isRow := s.takeRow(); {
@@ -59,38 +65,62 @@ func (s *scanner) begin() error {
 	if width > s.limits.Columns {
 		width = s.parser.filled // a spreadsheet can pad its rows to its own width
 	}
-	if s.layout.noHeader {
-		width = max(width, s.layout.usualWidth)
+	if s.headed = width; s.layout.noHeader || !s.given.extraColumns {
+		s.headed = max(width, s.layout.leastWidth)
 	}
-	if width > s.limits.Columns {
+	if width = max(width, s.layout.leastWidth); width > s.limits.Columns {
 		return s.tooManyColumns(width)
 	}
-	s.width, s.firstLine = width, s.line
-	s.headings, s.samples = make([]string, width), make([][]string, width)
-	if s.layout.lineFeeds {
-		s.parser.joinWidth = width
+	if s.firstLine = s.line; s.tidy && width > 1 {
+		s.spacing = maybeSpaced
 	}
-	if s.profile {
-		s.evidence, s.cuts = make([]values.Evidence, width), make([]int, 0, width)
-	}
-	if width > report.MaxFilterColumns {
-		s.witnesses = make([]bool, width)
-		s.witnesses[0] = true
-	}
+	s.widen(width)
 	return nil
+}
+
+// widen gives the table more columns, which the rows so far lack.
+func (s *scanner) widen(width int) {
+	if width > report.MaxFilterColumns && s.witnesses == nil {
+		s.witnesses = slices.Repeat([]bool{true}, max(s.width, 1))
+	}
+	for ; s.width < width; s.width++ {
+		s.headings, s.samples = append(s.headings, ""), append(s.samples, nil)
+		if s.profile {
+			s.evidence = append(s.evidence, values.Evidence{Gaps: s.rows > 0, YearFirst: s.given.dateOrder == "ymd"})
+		}
+		if s.witnesses != nil && s.width >= len(s.witnesses) {
+			s.witnesses = append(s.witnesses, false)
+		}
+	}
+	if s.layout.lineFeeds {
+		s.parser.joinWidth = s.width
+	}
+	if (s.profile || s.ledger != nil) && cap(s.cuts) < s.width {
+		s.cuts = make([]int, 0, s.width)
+	}
 }
 
 // takeHeader finds no defects: the engine skips the header's lines without reading them.
 func (s *scanner) takeHeader(raw []byte) {
 	p := &s.parser
-	for i, c := range p.cells[:s.width] {
+	var texts []string
+	if s.layout.rowNames {
+		texts = []string{""}
+	}
+	for i, c := range p.cells[:min(len(p.cells), s.width-len(texts))] {
 		if c.broken && p.breakMark != "" { // a name has no line break
 			p.cells[i].value = []byte(strings.NewReplacer(p.breakMark+"n", " ", p.breakMark+"r", " ").Replace(string(c.value)))
 		}
-		s.headings[i] = clip(p.cells[i].value, 4*maxNameLength)
+		texts = append(texts, clip(p.cells[i].value, 4*maxNameLength))
 	}
+	if name := withoutMarker(texts[0], s.given, s.layout.afterComments); !p.cells[0].quoted && name != texts[0] {
+		texts[0], s.markedHeader = name, true
+	}
+	s.header = append(s.header, texts)
+	copy(s.headings, joinHeadings(s.header))
 	s.skip += p.lines
 	if p.lines > 1 {
+		s.brokenHeader = true
 		s.out.writeRecord(p, raw[p.size:], s.line, s.limits.RecordBytes)
 	} else {
 		s.out.copyLines(raw)
@@ -101,6 +131,11 @@ func (s *scanner) takeHeader(raw []byte) {
 func (s *scanner) findDefects(line []byte) bool {
 	p := &s.parser
 	if p.filled > s.width {
+		if marker := markerOf(line); s.tooLong.count == 0 {
+			s.longMarker = marker
+		} else if marker != s.longMarker {
+			s.longMarker = ""
+		}
 		s.tooLong.add(s.line)
 		s.mostValues = max(s.mostValues, p.filled)
 		return false
@@ -121,7 +156,7 @@ func (s *scanner) findDefects(line []byte) bool {
 		return false
 	}
 	column := p.firstMisread(line, s.width)
-	if column >= 0 {
+	if column >= 0 && !(s.wrapped.add(p, line, s.width, s.line) && s.tidy) {
 		s.misread.add(s.line)
 		s.misread.addColumn(column)
 	}
@@ -140,21 +175,51 @@ func (s *scanner) takeRow() bool {
 		s.filler.add(s.line)
 		return false
 	}
-	s.rows++
+	if s.rows++; s.layout.rowNames && p.fields < s.width {
+		s.unnamed.add(s.line)
+	}
+	s.cells, s.spacing = s.cells[:0], s.spacing.after(cells)
 	for i, c := range cells {
-		s.cellBytes += int64(len(c.value))
+		s.cellBytes, s.cells = s.cellBytes+int64(len(c.value)), append(s.cells, c.value)
 		if s.evidence != nil {
-			s.evidence[i].Add(c.value, s.line)
+			s.observe(&s.evidence[i], c.value)
 		}
 		if s.records() <= sampledRows {
 			s.sample(i, c.value)
 		}
 	}
 	s.noteGaps(len(cells))
+	s.keepFirstRow()
+	if s.ledger != nil {
+		s.ledger.add(s.cells, s.line)
+	}
 	if s.witnesses != nil {
 		s.findWitness(cells)
 	}
 	return true
+}
+
+func (s *scanner) observe(e *values.Evidence, value []byte) {
+	if s.given.nulls != nil {
+		if trimmed := bytes.Trim(value, " "); slices.ContainsFunc(s.given.nulls, func(null string) bool { return null == string(trimmed) }) {
+			e.AddNull(trimmed)
+			return
+		}
+	}
+	e.Add(value, s.line)
+}
+
+func (s *scanner) keepFirstRow() {
+	if s.rows > firstRowsCount {
+		return
+	}
+	if s.firstBytes += s.parser.size; s.firstBytes <= firstRowsBytes {
+		texts := make([]string, len(s.cells))
+		for i, cell := range s.cells {
+			texts[i] = string(cell)
+		}
+		s.firstRows = append(s.firstRows, texts)
+	}
 }
 
 func (s *scanner) sample(column int, value []byte) {

@@ -57,12 +57,16 @@ func sentenceList(items []string) string {
 
 // columnList is `column "a"` or `columns "a" and "b"`.
 func columnList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = strconv.Quote(name)
-	}
 	total := int64(len(names))
-	return plural(total, "column ", "columns ") + some(quoted, total)
+	return plural(total, "column ", "columns ") + some(quoted(names), total)
+}
+
+func quoted(texts []string) []string {
+	all := make([]string, len(texts))
+	for i, text := range texts {
+		all[i] = strconv.Quote(text)
+	}
+	return all
 }
 
 func plural(count int64, one, many string) string {

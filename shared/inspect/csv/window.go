@@ -10,7 +10,7 @@ import (
 
 const ctrlZ = "\x1a"
 
-// window holds the text that is not yet scanned. It grows only for a record that does not fit.
+// window holds the text that is not yet scanned. It grows only for a long record, or a long tail.
 type window struct {
 	r       io.Reader
 	buffer  []byte
@@ -27,7 +27,7 @@ var errWindowFull = errors.New("a record fills the largest window")
 
 // start begins a text. It keeps the buffer of an earlier pass, which may have grown large.
 func (w *window) start(r io.Reader, size, recordLimit int) {
-	*w = window{r: r, buffer: w.buffer, largest: max(size, recordLimit+len("\r\n"))}
+	*w = window{r: r, buffer: w.buffer, largest: max(size, recordLimit+tailBytes+len("\r\n"))}
 	w.resize(size)
 }
 
@@ -41,10 +41,10 @@ func (w *window) resize(size int) {
 
 // advance reads more text after what is pending. Even with an error, what came before it is pending.
 func (w *window) advance() error {
-	if len(w.pending) == len(w.buffer) {
-		if len(w.buffer) == w.largest {
-			return errWindowFull
-		}
+	if len(w.pending) == w.largest {
+		return errWindowFull
+	}
+	if len(w.pending) > len(w.buffer)/2 && len(w.buffer) < w.largest {
 		size := len(w.buffer) * 4
 		if size > w.largest/2 {
 			size = w.largest

@@ -26,6 +26,26 @@ type Overrides struct {
 	// An enum tag is split at commas, so it cannot list the marks.
 	DecimalMark string `json:"decimal_mark,omitempty" doc:"The decimal mark of typed numbers: \".\" reads 1,000 as a thousand, and \",\" reads 1.000 as a thousand"`
 	DateOrder   string `json:"date_order,omitempty" enum:"dmy,mdy,ymd" doc:"The order of day, month and year in typed dates such as 01/02/2026"`
+	// A pointer keeps Overrides comparable.
+	NullValues   *[]string `json:"null_values,omitempty" maxItems:"50" doc:"Values that are NULL in any column, such as -999"`
+	HeaderRows   int       `json:"header_rows,omitempty" minimum:"0" maximum:"10" doc:"How many rows the header has; their names are joined with a space"`
+	FooterRows   *int      `json:"footer_rows,omitempty" minimum:"0" maximum:"1000" doc:"How many rows at the end are left out, blank ones aside; 0 keeps a total"`
+	Comment      string    `json:"comment,omitempty" doc:"What starts a line that is left out, such as # or //; none keeps every line"`
+	ExtraColumns *bool     `json:"extra_columns,omitempty" doc:"True gives values beyond the header columns of their own; false refuses them, even as row names"`
+	Detection    string    `json:"detection,omitempty" enum:"basic,full" doc:"basic looks for no closing rows, comments, preambles, row names or further header rows. A table from before these were detected has it"`
+}
+
+// Values of Overrides that turn detection off.
+const (
+	NoComments     = "none"
+	BasicDetection = "basic"
+)
+
+// HeaderShape is what detection found of a header that is more than a row of names. A version with few rows may not show it.
+type HeaderShape struct {
+	Rows int `json:"rows,omitempty"`
+	// RowNames is set when the first column has no heading, nor a place for one.
+	RowNames bool `json:"row_names,omitempty"`
 }
 
 // Options say how to read a file.
@@ -33,6 +53,10 @@ type Options struct {
 	Overrides Overrides
 	// Profile gathers the evidence that Typing.Infer and Typing.Declared need from a CSV.
 	Profile bool
+	// Tidy leaves out what is no part of a CSV's values, and lets typing convert those that a report has dressed up.
+	Tidy bool
+	// Header is what earlier versions had. It is taken wherever this one does not contradict it.
+	Header HeaderShape
 	// BreakMark keeps the line breaks in a CSV's cells, for a copy that is read through the engine:
 	// an LF becomes the mark and "n", and a CR the mark and "r". It must not occur in the file.
 	BreakMark string

@@ -51,6 +51,14 @@ type Report struct {
 	FirstRowDiffers bool `json:"-"`
 	// DecimalMark and DateOrder are the Overrides of those names, which typing a CSV honours.
 	DecimalMark, DateOrder string `json:"-"`
+	// Tidy is the option of that name, which typing a CSV honours.
+	Tidy bool `json:"-"`
+	// Converted is a sentence with a few values as a code page gives them, or "".
+	Converted string `json:"-"`
+	// Header is what a later version may take from this one.
+	Header HeaderShape `json:"-"`
+	// FirstRows are the cells of a CSV's first few rows, before any Spelling is undone.
+	FirstRows [][]string `json:"-"`
 }
 
 // Column is one column of the table that the file would make.
@@ -73,8 +81,13 @@ type Column struct {
 	Absent bool `json:"-"`
 
 	Notation Notation `json:"notation,omitempty" enum:"decimal_comma,day_first,month_first,decimal_point,assumed_point" doc:"How a typed CSV column writes its values"`
+	Unit     string   `json:"unit,omitempty" doc:"The currency or percent sign that tidy took off the values"`
 	// Spelling is what the view undoes before it casts a CSV column.
 	Spelling Spelling `json:"-"`
+	// Nulls are the texts that the view makes NULL in a CSV column, spaces around them aside.
+	Nulls []string `json:"-"`
+	// TidyType is the type that Options.Tidy would give a CSV column that is text without it, or "".
+	TidyType Type `json:"-"`
 	// Evidence is what Options.Profile gathered about a CSV column.
 	Evidence *values.Evidence `json:"-"`
 }
@@ -86,6 +99,9 @@ type Dialect struct {
 	Encoding  string `json:"encoding"`
 	HeaderRow int    `json:"header_row,omitempty" doc:"The line of the header, counted from 1"`
 	NoHeader  bool   `json:"no_header"`
+
+	HeaderRows int `json:"header_rows,omitempty" doc:"How many rows the header has, if more than one"`
+	FooterRows int `json:"footer_rows,omitempty" doc:"How many rows at the end are left out"`
 }
 
 // Refusal returns the one answer for a file that cannot be registered as it is, or nil.

@@ -77,12 +77,17 @@ func (c Candidate) Repairable() bool {
 	return refused != nil && refused.Repairable
 }
 
+// Mending returns what a repair of the version needs.
+func (c Candidate) Mending() files.Mending {
+	return files.Mending{Options: c.Options, Converted: c.Report.Converted}
+}
+
 // Examine takes a version as far as it goes without the engine. The file's faults are in the
 // candidate's report. The error is objectstore.ErrChanged when S3 no longer holds the version.
 func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error) {
 	c := Candidate{Options: report.Options{
 		Overrides: overridesFor(s.Reading, s.Version), Limits: p.files.Config.Limits.Limits,
-		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading),
+		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading), Tidy: s.Reading.Tidy, Header: s.Reading.Header,
 	}}
 	if s.Load != nil {
 		c.Options.BreakMark = newBreakMark()

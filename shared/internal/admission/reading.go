@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -11,8 +12,8 @@ import (
 // ReadingOf returns how a registered table reads its file. A new table has served nothing.
 func ReadingOf(settings record.Settings, served record.Served) record.Reading {
 	r := record.Reading{
-		Options: settings.Options, Typed: settings.Typed, ColumnTypes: settings.ColumnTypes, Columns: served.Columns,
-		Settled: record.Settled{NoHeader: served.NoHeader, Notations: served.Notations},
+		Options: settings.Options, Typed: settings.Typed, Tidy: settings.Tidy, ColumnTypes: settings.ColumnTypes, Columns: served.Columns,
+		Settled: record.Settled{NoHeader: served.NoHeader, Header: served.Header, Notations: served.Notations},
 	}
 	if r.Notations == nil && served.Format == report.CSV {
 		r.Notations = map[string]report.Notation{}
@@ -28,7 +29,7 @@ func ReadingOf(settings record.Settings, served record.Served) record.Reading {
 // Rechosen returns the reading of a table whose caller has made its choices again. What was settled stays.
 func Rechosen(was record.Reading, settings record.Settings) record.Reading {
 	r := WithOptions(was, settings.Options)
-	r.Typed, r.ColumnTypes, r.Anew = settings.Typed, settings.ColumnTypes, len(was.Columns) > 0
+	r.Typed, r.Tidy, r.ColumnTypes, r.Anew = settings.Typed, settings.Tidy, settings.ColumnTypes, len(was.Columns) > 0
 	return r
 }
 
@@ -74,9 +75,12 @@ const mostNotations = 8192
 // Settle returns what a table knows after it has taken a version. The first notation that a column
 // showed stays: a version that proves the other is read by its own evidence, and changes no later one.
 func Settle(was record.Settled, rep report.Report) record.Settled {
-	now := record.Settled{NoHeader: was.NoHeader, Notations: map[string]report.Notation{}}
+	now := record.Settled{NoHeader: was.NoHeader, Header: was.Header, Notations: map[string]report.Notation{}}
 	if rep.Dialect != nil {
 		now.NoHeader = new(rep.Dialect.NoHeader)
+	}
+	if rep.Dialect != nil && rep.Dialect.HeaderRow+int(rep.RowCount) > 0 { // a file with nothing in it shows no header
+		now.Header = rep.Header
 	}
 	if len(was.Notations) <= mostNotations {
 		maps.Copy(now.Notations, was.Notations)
@@ -111,8 +115,12 @@ func ReleasedNotation(t report.Type, stored report.Notation) report.Notation {
 // WithOptions returns a reading under other options. What the new ones decide is no longer
 // settled, so that it does not come back when they are taken away again.
 func WithOptions(r record.Reading, options report.Overrides) record.Reading {
-	if options.HeaderRow != r.Options.HeaderRow && options.HeaderRow > 0 {
+	if (options.HeaderRow != r.Options.HeaderRow && options.HeaderRow > 0) || (options.HeaderRows != r.Options.HeaderRows && options.HeaderRows > 1) ||
+		(r.Options.Detection == report.BasicDetection && options.Detection != report.BasicDetection) {
 		r.NoHeader = nil
+	}
+	if options.HeaderRow != r.Options.HeaderRow {
+		r.Header = report.HeaderShape{}
 	}
 	r.Notations = maps.Clone(r.Notations)
 	maps.DeleteFunc(r.Notations, func(_ string, n report.Notation) bool {
@@ -123,6 +131,13 @@ func WithOptions(r record.Reading, options report.Overrides) record.Reading {
 	})
 	r.Options = options
 	return r
+}
+
+// KeepingDetection returns options that replace others, with the detection of those unless they name their own.
+// A program from before that option cannot give it, and must not change a table by asking again.
+func KeepingDetection(options, replaced report.Overrides) report.Overrides {
+	options.Detection = cmp.Or(options.Detection, replaced.Detection)
+	return options
 }
 
 // Forgetting returns a reading without the notations that only stood because of options which it no longer has.

@@ -6,15 +6,31 @@ type Booleans struct {
 	Misfit Example
 	// Loose is the first 1, 0, t, f, y, n, yes or no: a boolean only when the caller says so.
 	Loose Example
+	// Coded is the first 1, 0, t or f.
+	Coded Example
+
+	seen uint8 // a bit for each of looseWords
+}
+
+var looseWords = [...]string{"yes", "no", "y", "n", "1", "0", "t", "f"}
+
+// Answers reports whether the values are plainly yes and no. N alone may be north, and NO alone Norway.
+func (b *Booleans) Answers() bool {
+	const yes, no, letters = 1, 2, 4 | 8
+	return b.seen&yes != 0 || b.seen&letters == letters || (b.seen&no != 0 && b.Loose.Value != "NO")
 }
 
 func (b *Booleans) add(value []byte, line int64) {
 	if b.Misfit.Found() || isTrueOrFalse(value) {
 		return
 	}
-	for _, word := range [...]string{"1", "0", "t", "f", "y", "n", "yes", "no"} {
+	for i, word := range looseWords {
 		if spells(value, word) {
+			b.seen |= 1 << i
 			b.Loose.keep(value, line)
+			if i >= len(looseWords)/2 {
+				b.Coded.keep(value, line)
+			}
 			return
 		}
 	}

@@ -49,9 +49,20 @@ type Evidence struct {
 	Point, Comma         Numbers // read with a decimal point, and with a decimal comma
 	Booleans             Booleans
 	DayFirst, MonthFirst Times // a date that starts with its year fits both
+	Zones                Zones
+	ShortYears           ShortYears
+	Formulas             Formulas
 	Opening              Opening
 
+	// Nulls are the values that AddNull was given, each once.
+	Nulls []string
+	// Tidied is nil while tidying would change no value, or could give the column no type.
+	Tidied *Tidied
+	// YearFirst, which is the caller's to set, has tidying read 26/01/31 as 2026-01-31.
+	YearFirst bool
+
 	usual shape
+	loose bool // this is the evidence of a Tidied
 }
 
 // shape is the kind of value that a column has settled on. Another value of that
@@ -62,6 +73,7 @@ const (
 	unsettled shape = iota
 	anyText
 	fewWords // text so far, whose Opening is still watched
+	fewFlags // yes and no, or the like
 	plainNumber
 	commaNumber
 	trueOrFalse
@@ -71,8 +83,13 @@ const (
 // IsText reports whether no further value can give the column a type.
 func (e *Evidence) IsText() bool { return e.usual == anyText || e.usual == fewWords }
 
-// IsComplete reports whether no further value can change the evidence.
-func (e *Evidence) IsComplete() bool { return e.usual == anyText }
+// IsComplete reports whether no further value can change the evidence, but for its Formulas.
+func (e *Evidence) IsComplete() bool {
+	return e.usual == anyText && (e.Tidied == nil || e.Tidied.usual == anyText)
+}
+
+// AddNull takes in a value that the caller named as missing.
+func (e *Evidence) AddNull(value []byte) { e.Gaps, e.Nulls = true, including(e.Nulls, value) }
 
 // Add takes in one cell. Cells must come in the order of their lines.
 func (e *Evidence) Add(cell []byte, line int64) {
@@ -80,11 +97,15 @@ func (e *Evidence) Add(cell []byte, line int64) {
 		e.Gaps = true
 		return
 	}
+	if e.Tidied != nil {
+		e.Tidied.add(cell, line)
+	}
 	var familiar bool
 	switch e.usual {
 	case anyText:
+		e.Formulas.add(cell, line)
 		return
-	case fewWords:
+	case fewWords, fewFlags:
 		familiar = e.Opening.repeats(cell)
 	case plainNumber:
 		familiar = e.Point.covers(cell, '.')
@@ -110,22 +131,32 @@ func (e *Evidence) study(cell []byte, line int64) {
 	if len(value) == 0 {
 		return
 	}
+	m, isTime := e.momentOf(value)
+	if !isTime && e.Tidied == nil && !e.loose && !e.IsText() && e.isUntidy(value) {
+		e.Tidied = e.fork()
+		e.Tidied.add(cell, line)
+	}
 	e.Count++
+	e.Formulas.add(cell, line)
 	e.Point.add(value, line, '.')
 	e.Comma.add(value, line, ',')
 	e.Booleans.add(value, line)
-	e.addTime(value, line)
-	e.Opening.add(value)
+	if e.mayBeTimes() {
+		e.addTime(m, isTime, value, line)
+	}
+	e.Opening.add(value, e.loose && isTime)
 	e.usual = e.settle()
 }
 
 // settle names the shape whose further values would leave every reading as it is.
 func (e *Evidence) settle() shape {
 	point, comma := !e.Point.Misfit.Found(), !e.Comma.Misfit.Found()
-	times := !e.DayFirst.Misfit.Found() || !e.MonthFirst.Misfit.Found()
+	times := e.mayBeTimes()
 	switch {
 	case e.Opening.open && !point && !comma && !times && e.Booleans.Misfit.Found():
 		return fewWords
+	case e.Opening.open && !point && !comma && !times:
+		return fewFlags
 	case e.Opening.open:
 		return unsettled
 	case !e.Booleans.Misfit.Found() && (point || comma):
@@ -136,7 +167,7 @@ func (e *Evidence) settle() shape {
 		return plainNumber
 	case comma && !point:
 		return commaNumber
-	case times && e.DayFirst.Layout == ISO:
+	case times && e.DayFirst.Layout == ISO && e.Zones.Without.Found():
 		return isoDate
 	case !point && !comma && !times:
 		return anyText

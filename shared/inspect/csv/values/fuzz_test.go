@@ -17,6 +17,7 @@ func FuzzEvidence(f *testing.F) {
 		"true|FALSE|t| no ", "2026-01-31|2024-02-29|2026-02-29", "31/01/2026|1/2/2026 3:04:05.60 pm", "2026-01-31T10:00:00.1234567",
 		"0.1|0.10000000000000001|9007199254740993|.5", "1 Jan 2026|March 31, 2026 1:00 PM", "1\u00a0234,5|1 000",
 		"NA|NA| NA|1|-|2", "yes|no|yes|true",
+		"$1.50|($2.25)|3-|$ 1,000.5|€2", "1|NA|5%|\\N|0", `="007"|=""|x|=1`, "2026-01-31T10:00Z|2026-01-31|2026-01-31 1:00 PM GMT+01", "31/01/26|1/2/69",
 	} {
 		f.Add(seed)
 	}
@@ -24,14 +25,23 @@ func FuzzEvidence(f *testing.F) {
 		var quick, thorough Evidence
 		for i, cell := range strings.Split(column, "|") {
 			quick.Add([]byte(cell), int64(i+1))
-			if cell != "" && !thorough.IsComplete() {
-				thorough.study([]byte(cell), int64(i+1))
-			}
-			KindOf([]byte(cell))
+			forgetShapes(&thorough)
+			thorough.Add([]byte(cell), int64(i+1))
+			TidiedKindOf([]byte(cell))
 			checkAgainstLibrary(t, strings.Trim(cell, " "), &quick)
 		}
 		require.Equal(t, withoutMoot(thorough), withoutMoot(quick))
 	})
+}
+
+// forgetShapes has the next value studied, unless the column is text.
+func forgetShapes(e *Evidence) {
+	if !e.IsText() {
+		e.usual = unsettled
+	}
+	if e.Tidied != nil {
+		forgetShapes(&e.Tidied.Evidence)
+	}
 }
 
 func checkAgainstLibrary(t *testing.T, value string, e *Evidence) {
@@ -54,6 +64,9 @@ func checkAgainstLibrary(t *testing.T, value string, e *Evidence) {
 
 // withoutMoot drops the facts about a reading that a misfit has ruled out.
 func withoutMoot(e Evidence) Evidence {
+	if e.usual = unsettled; e.Tidied != nil {
+		e.Tidied.Evidence = withoutMoot(e.Tidied.Evidence)
+	}
 	for _, n := range []*Numbers{&e.Point, &e.Comma} {
 		if n.Misfit.Found() {
 			*n = Numbers{Misfit: n.Misfit}

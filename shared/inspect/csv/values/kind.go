@@ -40,3 +40,24 @@ func KindOf(cell []byte) Kind {
 	}
 	return Text
 }
+
+// TidiedKindOf is KindOf for a value as a report may write it. A null marker is Empty, but NaN is a Number.
+func TidiedKindOf(cell []byte) Kind {
+	value, _ := Unwrap(trimSpaces(cell))
+	if spells(value, "nan") {
+		return Number
+	}
+	if IsMarker(value) {
+		return Empty
+	}
+	if kind := KindOf(value); kind != Text {
+		return kind
+	}
+	if _, ok := parseLooseMoment(value, false); ok {
+		return Time
+	}
+	if _, ok := FigureOf(value); ok {
+		return Number
+	}
+	return Text
+}

@@ -34,11 +34,15 @@ func (o *Opening) repeats(value []byte) bool {
 	return false
 }
 
-func (o *Opening) add(value []byte) {
+func (o *Opening) add(value []byte, isTime bool) {
 	if (o.begun && !o.open) || o.repeats(value) {
 		return
 	}
-	switch kind := typedKind(value); {
+	kind := Time
+	if !isTime {
+		kind = typedKind(value)
+	}
+	switch {
 	case kind == Text || (o.kind != Empty && kind != o.kind):
 		o.odd = append(o.odd, string(value[:min(len(value), longestExample)]))
 	case o.begun:

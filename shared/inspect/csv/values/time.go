@@ -24,11 +24,29 @@ type Times struct {
 	Meridiem Example // has AM or PM
 }
 
-func (e *Evidence) addTime(value []byte, line int64) {
-	if e.DayFirst.Misfit.Found() && e.MonthFirst.Misfit.Found() {
-		return
+func (e *Evidence) mayBeTimes() bool {
+	return !e.DayFirst.Misfit.Found() || !e.MonthFirst.Misfit.Found()
+}
+
+func (e *Evidence) momentOf(value []byte) (m moment, ok bool) {
+	switch {
+	case !e.mayBeTimes():
+		return m, false
+	case e.loose:
+		return parseLooseMoment(value, e.YearFirst)
 	}
-	m, ok := parseMoment(value)
+	return parseMoment(value)
+}
+
+func (e *Evidence) addTime(m moment, ok bool, value []byte, line int64) {
+	if ok && m.zoned {
+		e.Zones.With.keep(value, line)
+	} else if ok {
+		e.Zones.Without.keep(value, line)
+	}
+	if ok && m.shortYear {
+		e.ShortYears.add(m, value, line)
+	}
 	e.DayFirst.add(m, ok, value, line)
 	if !m.layout.IsOrdered() {
 		m.day, m.month = m.month, m.day
@@ -63,32 +81,41 @@ type moment struct {
 	layout           Layout
 	year, month, day int
 	clock, meridiem  bool
+	shortYear, zoned bool
 }
 
-func parseMoment(value []byte) (m moment, ok bool) {
+func parseMoment(value []byte) (m moment, ok bool) { return (&cursor{rest: value}).moment() }
+
+func (c *cursor) moment() (m moment, ok bool) {
+	value := c.rest
 	n := digits(value)
 	if n+1 >= len(value) {
 		return m, false
 	}
-	c, separator := cursor{rest: value}, value[n]
+	separator := value[n]
 	switch {
 	case n == 0:
 		m.layout = Layout{Separator: ' ', MonthName: true}
 		m.month, m.day = c.monthName(), c.after(' ', 1, 2)
 		c.skip(',')
-		m.year = c.after(' ', 4, 4)
+		m.year = c.year(' ', &m)
 	case (separator == ' ' || separator == '-') && !isDigit(value[n+1]):
 		m.layout, m.day = Layout{Separator: separator, MonthName: true}, c.number(1, 2)
 		c.skip(separator)
-		m.month, m.year = c.monthName(), c.after(separator, 4, 4)
+		m.month = c.monthName()
+		m.year = c.year(separator, &m)
 	case separator != '-' && separator != '/' && separator != '.':
 		return m, false
 	case n == 4:
 		m.layout = Layout{Separator: separator, YearFirst: true}
 		m.year, m.month, m.day = c.number(4, 4), c.after(separator, 1, 2), c.after(separator, 1, 2)
+	case c.yearFirst:
+		m.layout, m.shortYear = Layout{Separator: separator, YearFirst: true}, true
+		m.year, m.month, m.day = fullYear(c.number(2, 2)), c.after(separator, 1, 2), c.after(separator, 1, 2)
 	default:
-		m.layout = Layout{Separator: separator}
-		m.day, m.month, m.year = c.number(1, 2), c.after(separator, 1, 2), c.after(separator, 4, 4)
+		m.layout, m.day, m.month = Layout{Separator: separator}, c.number(1, 2), c.after(separator, 1, 2)
+		m.year = c.year(separator, &m)
+		c.require(!m.shortYear || separator != '.' || len(value)-len(c.rest) == len("31.01.26")) // 1.2.10 is a version
 	}
 	if c.skip(' ') || (m.layout.YearFirst && c.skip('T')) {
 		m.clock, m.meridiem = true, c.clock()
@@ -100,6 +127,8 @@ func parseMoment(value []byte) (m moment, ok bool) {
 type cursor struct {
 	rest   []byte
 	failed bool
+	// shortYears lets a year have two digits, and yearFirst puts such a year first.
+	shortYears, yearFirst bool
 }
 
 func (c *cursor) require(holds bool) { c.failed = c.failed || !holds }

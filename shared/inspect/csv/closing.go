@@ -1,0 +1,187 @@
+package csv
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/inspect/csv/values"
+)
+
+// closer tells a table's last rows from the totals and remarks under them.
+type closer struct {
+	*pattern
+	// ledger is nil when nothing in the file calls for sums.
+	ledger *ledger
+	rows   int64 // above the one being judged
+	last   *row  // and the last of those, if it is at hand
+}
+
+// closing is what stands under a table.
+type closing struct {
+	rows  []row
+	total bool
+	// doubt is a last row that is kept, and may not be one of the table's.
+	doubt *row
+}
+
+// find takes the file's last rows.
+func (c closer) find(tail []row) (found closing) {
+	for i := range tail {
+		if closes, total := c.closes(tail[i:]); closes {
+			found.rows, found.total = tail[i:], total
+			break
+		}
+		r := &tail[i]
+		if found.doubt = nil; c.isDoubtful(r) {
+			found.doubt = r
+		}
+		if c.rows, c.last = c.rows+1, r; c.ledger != nil {
+			c.ledger.add(r.values(), r.line)
+		}
+	}
+	return found
+}
+
+// closes reports whether the table ends before these rows. Any total among them must be proved, or stand beside one that is.
+func (c *closer) closes(rows []row) (closes, total bool) {
+	claims := false
+	for i := range rows {
+		r := &rows[i]
+		name, isLabelled := r.label()
+		_, isCount := r.statedCount()
+		switch {
+		case c.isProved(r):
+			total = true
+		case c.isPrinted(r):
+		case isLabelled || isCount:
+			// Among subtotals, the last of them is no more a closing row than the others.
+			amongSubtotals := i == 0 && c.ledger != nil && c.ledger.subtotals.count > 0
+			if claims = true; amongSubtotals || !(isCount || name.certain || c.isApart(r)) {
+				return false, false
+			}
+		case i == 0 && !c.isFootnote(r):
+			return false, false
+		case !c.isApart(r) && !(total && statistic.MatchString(r.cells[0].text)):
+			return false, false
+		}
+	}
+	return total || !claims, total
+}
+
+// isProved reports whether the row is a total by its label and its figures.
+func (c *closer) isProved(r *row) bool {
+	if count, stated := r.statedCount(); stated {
+		return count == c.rows
+	}
+	name, found := r.label()
+	if !found {
+		return false
+	}
+	apart := name.certain || isTyped(c.kindOf(name.column))
+	if !apart && (c.namesMore(r, name) || (!name.bare && c.rows < 2)) {
+		return false
+	}
+	return (c.ledger != nil && c.ledger.proves(r.values(), name.column)) || c.countsRows(r, name, apart)
+}
+
+// namesMore reports whether the row has other words or dates of its own, as a company would.
+func (c *closer) namesMore(r *row, name label) bool {
+	for i, cell := range r.cells {
+		switch text := strings.ToLower(cell.text); {
+		case i == name.column || cell.kind == values.Empty || (cell.kind == values.Number && i > name.column):
+		case !strings.ContainsFunc(text, isSignificant) || text == "all" || strings.HasPrefix(text, "all ") || mentionsTotal([]byte(text)):
+		case c.last != nil && i < len(c.last.cells) && c.last.cells[i].text == cell.text && c.isConstant(i): // such as a currency
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// countsRows reports whether the row's one figure is the number of rows, in a place where it is no value.
+func (c *closer) countsRows(r *row, name label, apart bool) bool {
+	count := strconv.FormatInt(c.rows, 10)
+	if r.count == 1 {
+		return name.bare && strings.Map(keepDigit, name.text) == count
+	}
+	at := slices.IndexFunc(r.cells, func(cell sampled) bool { return cell.kind == values.Number })
+	return r.count == 2 && at > name.column && strings.Map(keepDigit, r.cells[at].text) == count && !strings.ContainsAny(r.cells[at].text, "-(%") &&
+		(apart || c.kindOf(at) != values.Number)
+}
+
+// isPrinted reports whether the row is a page number or the like, in a table whose own rows are not.
+func (c *closer) isPrinted(r *row) bool {
+	alike := c.last != nil && !r.afterGap && c.last.count > 1 && printersMark.MatchString(c.last.words())
+	return c.isApart(r) && printersMark.MatchString(r.words()) && !alike
+}
+
+// isFootnote reports whether the row is a few words after a blank line.
+func (c *closer) isFootnote(r *row) bool {
+	first := r.cells[0]
+	if !r.afterGap || (c.last != nil && c.last.afterGap) || first.kind != values.Text || !c.isApart(r) || r.phrases() > max(c.width/2, 1) {
+		return false
+	}
+	words := len(strings.Fields(first.text))
+	return words > 3 || r.isLabelled() || (isTyped(c.kindOf(0)) && (words > 1 || strings.Map(keepDigit, first.text) == ""))
+}
+
+// isDoubtful reports whether a reader might take a row that is kept for a closing one.
+func (c *closer) isDoubtful(r *row) bool {
+	name, isLabelled := r.label()
+	_, isCount := r.statedCount()
+	switch first := r.cells[0]; {
+	case c.rows == 0:
+		return false
+	case isLabelled || isCount:
+		return isCount || name.bare || name.certain || isTyped(c.kindOf(name.column))
+	case first.text == "":
+		return c.ledger != nil && c.rows > 1 && c.ledger.proves(r.values(), 0)
+	default:
+		return first.kind == values.Text && r.phrases() == 1 && c.width > 1 && !c.ragged && strings.Contains(first.text, " ")
+	}
+}
+
+// label returns the label of a row that also has a figure.
+func (r *row) label() (label, bool) {
+	name, found := labelOf(r.values())
+	return name, found && (strings.Map(keepDigit, name.text) != "" || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
+}
+
+// statedCount returns the number in a row such as "(12 rows)" or "Record count: 12".
+func (r *row) statedCount() (count int64, stated bool) {
+	match := rowCount.FindStringSubmatch(r.words())
+	if match == nil {
+		return 0, false
+	}
+	count, err := strconv.ParseInt(strings.Map(keepDigit, match[1]+match[2]), 10, 64)
+	return count, err == nil
+}
+
+func keepDigit(r rune) rune {
+	if '0' <= r && r <= '9' {
+		return r
+	}
+	return -1
+}
+
+func isSignificant(r rune) bool { return !isNoLetter(r) || keepDigit(r) >= 0 }
+
+// withoutClosing leaves out of the evidence the last rows of a sample that may close it.
+func withoutClosing(rows []row, given overrides) []row {
+	const fewest = 2
+	if given.footerRows != nil && *given.footerRows > 0 {
+		return rows[:max(len(rows)-*given.footerRows, 1)]
+	}
+	width := usualWidth(rows)
+	for !given.basic && len(rows) > fewest {
+		r := &rows[len(rows)-1]
+		_, isLabelled := r.label()
+		_, isCount := r.statedCount()
+		if !isLabelled && !isCount && !printersMark.MatchString(r.words()) && (r.cells[0].kind != values.Text || r.phrases()*2 > width) {
+			break
+		}
+		rows = rows[:len(rows)-1]
+	}
+	return rows
+}

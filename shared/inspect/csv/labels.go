@@ -1,0 +1,116 @@
+package csv
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// What reports call a row that sums others, in lower case.
+var (
+	subtotalWords = strings.Fields(`subtotal subtotals subtotale subtotaal zwischensumme teilergebnis delsumma delsum välisumma mezisoučet 小計 小计 소계`)
+	totalWords    = append(strings.Fields(`total totals totale totali totaal totalen totaux totales totais totalt grandtotal eindtotaal
+		sum summe summen summa somme somma soma suma gesamt gesamtsumme gesamtergebnis gesamtbetrag endsumme insgesamt ialt yhteensä kokku kopā viso
+		razem ogółem łącznie celkem součet spolu összesen végösszeg ukupno skupaj toplam итого итог всего разом всього общо укупно σύνολο
+		合計 合计 总计 總計 総計 总和 計 합계 총계 المجموع الإجمالي مجموع סך कुल jumlah tổng รวม`), subtotalWords...)
+	// qualifiers may stand beside such a word in a label that could be no name.
+	qualifiers = strings.Fields(`grand overall all sub sous général general geral generale complessivo genel общий cộng i alt`)
+)
+
+// labelStarts has the first two bytes of each word in each case, so that most words are passed over at once.
+var labelStarts = func() (starts [256][256 / 8]uint8) {
+	for _, word := range totalWords {
+		first, size := utf8.DecodeRuneInString(word)
+		for _, spelled := range [...]string{word, strings.ToUpper(word), string(unicode.ToUpper(first)) + word[size:]} {
+			starts[spelled[0]][spelled[1]/8] |= 1 << (spelled[1] % 8)
+		}
+	}
+	return starts
+}()
+
+func isWordByte(b byte) bool { return b|0x20-'a' < 26 || b >= utf8.RuneSelf }
+
+// mentionsTotal reports whether text has one of the totalWords.
+func mentionsTotal(text []byte) bool {
+	const longestWord = 32
+	for i := 0; i+1 < len(text); i++ {
+		if labelStarts[text[i]][text[i+1]/8]&(1<<(text[i+1]%8)) == 0 || (i > 0 && isWordByte(text[i-1])) {
+			continue
+		}
+		word := text[i:min(len(text), i+longestWord)]
+		if end := bytes.IndexFunc(word, isNoLetter); end >= 0 {
+			word = word[:end]
+		}
+		if slices.ContainsFunc(totalWords, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, string(word)) }) {
+			return true
+		}
+	}
+	return strings.EqualFold(string(text[:min(len(text), len("i alt:"))]), "i alt") // Danish, whose words mean little apart
+}
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }
+
+// label is a cell that names a total.
+type label struct {
+	column int
+	text   string
+	// bare is set when it has no other word, as "Total Energies" and "North total" have.
+	bare bool
+	// certain is set when no company or category is called so.
+	certain bool
+	partial bool // it says subtotal
+}
+
+// labelOf looks at a row's first few values.
+func labelOf(cells [][]byte) (l label, found bool) {
+	const looked = 4
+	seen := 0
+	for i, cell := range cells {
+		if len(cell) == 0 {
+			continue
+		}
+		if len(cell) <= sampleLength && mentionsTotal(cell) {
+			return describeLabel(i, string(bytes.TrimSpace(cell))), true
+		}
+		if seen++; seen == looked {
+			break
+		}
+	}
+	return l, false
+}
+
+func describeLabel(column int, text string) label {
+	l := label{column: column, text: text, bare: true, certain: strings.Contains(text, ":")}
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), isNoLetter) {
+		qualifies := slices.Contains(qualifiers, word)
+		l.bare = l.bare && (qualifies || slices.Contains(totalWords, word))
+		l.certain = l.certain || word == "grand"
+		l.partial = l.partial || word == "sub" || word == "sous" || slices.Contains(subtotalWords, word)
+	}
+	return l
+}
+
+const (
+	rowWords    = `rows|records|zeilen|datensätze|lignes|filas|registros|righe`
+	wholeNumber = `(\d+|\d{1,3}(?:[,.]\d{3})+)`
+)
+
+// These are matched against a row's cells, joined with spaces.
+var (
+	// printersMark is what a program prints under a report.
+	printersMark = regexp.MustCompile(`(?i)^\W*(` +
+		`(page|seite|página|pagina|sida|side|strona|стр\.?|страница)\W*\d|` +
+		`((report|data|file|this \w+( was)?|date|last) )?(generated|printed|exported|downloaded|created|produced|prepared|extracted|retrieved|run|updated|refreshed)` +
+		`( (on|at|by|from|with|using|date|time)\b|\W*\d|:)|(report|print|export|run) (date|time)\b|as (of|at) .*\d|` +
+		`(erstellt|gedruckt|exportiert|généré|imprimé|édité|generado|impreso|gerado|generato|stampato|gegenereerd|aangemaakt)(\s|:)|` +
+		`(sources?|notes?|quelle|stand|fuente|fonte|bron|disclaimer) ?:|copyright\b|end of (the )?(report|file|data|statement|list)|(end|eof|confidential)\W*$)|` +
+		`^\W*©|^[-=_* ]{3,}$`)
+	// rowCount has the number of rows in one of its groups.
+	rowCount = regexp.MustCompile(`(?i)^\W*(?:(?:(?:total|number of|no\.? of|anzahl) )*(?:` + rowWords + `|(?:row |record |line )?count|trailer|anzahl)` +
+		`(?: returned| exported| total)?[ :=]+` + wholeNumber + `|(?:total[ :=]+)?` + wholeNumber + ` (?:` + rowWords + `|row|record|row\(s\))(?: [a-z]+){0,2})[ .)*]*$`)
+	// statistic is a row that may follow a total.
+	statistic = regexp.MustCompile(`(?i)^\W*(average|avg|mean|median|min(imum)?|max(imum)?|count|durchschnitt|mittelwert|moyenne|promedio|media|média)\W*$`)
+)

@@ -1,0 +1,83 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/inspect/csv/values"
+)
+
+// pattern is what the rows of a table look like. Whatever stands above, among or below them is held against it.
+type pattern struct {
+	width int
+	kinds []values.Kind
+	// ragged is set when some row has a single value, and marked when some starts as a comment does.
+	ragged, marked bool
+	// varied marks the columns that have more than one value.
+	varied []bool
+}
+
+func patternOf(rows []row, width int, marker string) pattern {
+	p := pattern{width: width, kinds: make([]values.Kind, min(width, sampleCells))}
+	for i := range p.kinds {
+		cells := column(rows, i)
+		p.kinds[i] = usualKind(cells)
+		p.varied = append(p.varied, slices.ContainsFunc(cells, func(c sampled) bool { return c.text != cells[0].text }))
+	}
+	for _, r := range rows {
+		p.ragged = p.ragged || r.count == 1
+		p.marked = p.marked || (r.startsWith(marker) && !r.opensComment(marker))
+	}
+	return p
+}
+
+func isTyped(kind values.Kind) bool { return kind != values.Empty && kind != values.Text }
+
+func (p *pattern) kindOf(column int) values.Kind {
+	if column < len(p.kinds) {
+		return p.kinds[column]
+	}
+	return values.Empty
+}
+
+func (p *pattern) isConstant(column int) bool { return column < len(p.varied) && !p.varied[column] }
+
+// contradicts reports whether the row has too many values, or one of another kind than its column.
+func (p *pattern) contradicts(r *row) bool {
+	for i, c := range r.cells {
+		if kind := p.kindOf(i); isTyped(kind) && c.kind != values.Empty && c.kind != kind {
+			return true
+		}
+	}
+	return r.filled > p.width
+}
+
+// isApart reports whether the row is unlike the table's, if only by its length.
+func (p *pattern) isApart(r *row) bool {
+	return p.contradicts(r) || (p.width > 1 && (r.fields == 1 || r.phrases() == 1 || (r.fields < p.width && !p.ragged)))
+}
+
+// placeholders stand for a value in words. Over numbers they are a first row with gaps, and not headings.
+var placeholders = strings.Fields("unknown pending missing absent none nil tbd tba tbc withheld suppressed redacted error invalid closed ? . .. ... x")
+
+func (c sampled) isPlaceholder() bool { return slices.Contains(placeholders, strings.ToLower(c.text)) }
+
+// repeats reports whether any text but the empty one occurs twice.
+func repeats(texts []string) bool {
+	seen := make(map[string]bool, len(texts))
+	for _, text := range texts {
+		if seen[text] && text != "" {
+			return true
+		}
+		seen[text] = true
+	}
+	return false
+}
+
+func textsOf(cells []sampled) []string {
+	texts := make([]string, len(cells))
+	for i, c := range cells {
+		texts[i] = c.text
+	}
+	return texts
+}

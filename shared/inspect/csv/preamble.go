@@ -1,0 +1,135 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/inspect/csv/values"
+)
+
+const (
+	maxPreambleRows = 300
+	// nearRows is how much of what lies below a possible header it is compared with.
+	nearRows = 50
+)
+
+func near(rows []row) []row { return rows[:min(len(rows), nearRows)] }
+
+// countPreamble returns how many rows of keys and values, or titles with several cells, are above the header, or 0.
+func countPreamble(rows []row) int {
+	for i := 1; i < min(len(rows)-1, maxPreambleRows); i++ {
+		header := &rows[i]
+		if header.count < 2 || (header.holdsData() && !header.afterGap) {
+			continue
+		}
+		above, body := rows[:i], near(rows[i+1+countLowerHeaders(rows[i:]):])
+		if len(body) == 0 || !fits(body, header.fields) {
+			continue
+		}
+		// Where every line is followed by a blank one, a gap sets nothing apart.
+		gap := header.afterGap && slices.ContainsFunc(rows[i+1:min(len(rows), i+3)], func(r row) bool { return !r.afterGap })
+		if (headsValues(header, body) && isPreamble(above, header, body, gap)) || isPreambleOverText(above, header, body, gap) {
+			return i
+		}
+	}
+	return 0
+}
+
+// headsValues reports whether header is words over numbers and dates, which start right below it.
+func headsValues(header *row, body []row) bool {
+	if !body[0].holdsData() {
+		return false
+	}
+	p := patternOf(body, header.fields, "")
+	for i, c := range header.cells {
+		if isTyped(p.kindOf(i)) && c.isPlaceholder() && len(c.text) > 1 { // x heads many a column
+			return false
+		}
+	}
+	c := contrastOf(*header, body)
+	return c.headings > 0 && c.data == 0 && !p.contradicts(&body[0]) && !repeatsBelow(*header, body)
+}
+
+// isPreamble reports whether the rows above a header that stands out are neither rows of its table nor a table of their own.
+func isPreamble(above []row, header *row, body []row, gap bool) bool {
+	if header.isProse() && !body[0].isProse() {
+		return false
+	}
+	p := patternOf(body, header.fields, "")
+	pairs := !slices.ContainsFunc(above, func(r row) bool { return r.count > 2 || r.cells[0].kind != values.Text })
+	if countAlike(above) >= 2 && len(body) <= len(above) && !(pairs && len(body) > 1 && (header.count > 2 || isTyped(p.kinds[0]))) {
+		return false
+	}
+	dataRows, wordRows, allowed := 0, 0, 0
+	if gap && len(body) > 1 && !header.holdsYears() {
+		allowed = 2
+	}
+	// A single word among numbers may be a row's, under a header that is one of the rows of words above.
+	standsOut := contrastOf(*header, body).headings > 1
+	for _, r := range slices.Backward(above) {
+		switch {
+		case r.isLabelled() || (r.isProse() && !header.isProse()) || r.filled > header.fields || (p.contradicts(&r) && r.holdsData()):
+			return dataRows <= allowed && (wordRows == 0 || allowed > 0 || (r.count > 1 && (standsOut || r.holdsData())))
+		case r.count >= header.count && !r.holdsData() && dataRows > 0: // it could head those
+			return dataRows < allowed
+		case r.count >= header.count && !r.holdsData():
+			wordRows++
+		case r.fields >= header.fields && r.holdsData():
+			dataRows++
+		}
+	}
+	if wordRows > 0 && allowed == 0 {
+		return standsOut && pairs && dataRows == 0 && (wordRows > 1 || strings.Map(keepDigit, above[0].words()) != "")
+	}
+	return dataRows <= allowed && (len(body) > 1 || above[0].count < header.count)
+}
+
+// countAlike counts the rows of data that have the kinds of the row before them.
+func countAlike(rows []row) (alike int) {
+	for i := 1; i < len(rows); i++ {
+		if rows[i].holdsData() && slices.EqualFunc(rows[i].cells, rows[i-1].cells, func(a, b sampled) bool { return a.kind == b.kind }) {
+			alike++
+		}
+	}
+	return alike
+}
+
+// isLabelled reports whether the row starts as "Account:" and "Account: 7" do.
+func (r *row) isLabelled() bool {
+	first := r.cells[0]
+	return first.kind == values.Text && (strings.HasSuffix(first.text, ":") || strings.Contains(first.text, ": "))
+}
+
+// isPreambleOverText goes by the look of the rows above, for a header that does not stand out from its table.
+func isPreambleOverText(above []row, header *row, body []row, gap bool) bool {
+	dated := above[0].holdsData() && above[0].cells[0].kind == values.Text
+	for _, r := range above {
+		if !r.isLabelled() && (r.phrases() > 2 || r.phrases() >= header.count || !(gap || dated)) {
+			return false
+		}
+	}
+	return !header.holdsData() && !header.isLabelled() && body[0].fields >= header.count && !body[0].isLabelled() &&
+		!repeats(textsOf(header.cells)) && !repeatsBelow(*header, body)
+}
+
+// countPreambleOverData is countPreamble for a file without a header, whose preamble must end in a blank line.
+func countPreambleOverData(rows []row) int {
+	for i := 1; i < min(len(rows)-1, maxPreambleRows); i++ {
+		first, last := &rows[i], &rows[i-1]
+		if last.cells[0].kind != values.Text {
+			break
+		}
+		if !first.afterGap || first.count < 2 || rows[i+1].afterGap || !isData(near(rows[i:])) {
+			continue
+		}
+		p := patternOf(near(rows[i:]), first.fields, "")
+		mayBelong := func(r row) bool {
+			mayHead := !r.holdsData() && (r.phrases() >= first.count || (i == 1 && r.phrases() > 1))
+			return !r.isLabelled() && (mayHead || !p.isApart(&r))
+		}
+		if !slices.ContainsFunc(rows[:i], mayBelong) && (i > 1 || strings.ContainsAny(last.summary(), " :")) {
+			return i
+		}
+	}
+	return 0
+}
