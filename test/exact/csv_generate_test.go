@@ -17,6 +17,8 @@ type awkwardFile struct {
 	data      []byte
 	overrides report.Overrides
 	width     int
+	tidy      bool        // its rows are the values of a tidy table, and not its cells
+	names     []string    // if they are to be checked
 	rows      [][]*string // nil stands for a cell that its record lacks
 
 	needsRepair bool  // whatever the engine makes of its quotes

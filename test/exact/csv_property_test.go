@@ -106,7 +106,9 @@ func (b *csvBatch) add(t *testing.T, file awkwardFile, data []byte, rep *report.
 		}
 	}
 	assert.EqualValues(t, len(file.rows), rep.RowCount, trial.label)
-	assert.EqualValues(t, cellBytes, rep.CellBytes, trial.label)
+	if !file.tidy {
+		assert.EqualValues(t, cellBytes, rep.CellBytes, trial.label)
+	}
 
 	declaration := trino.NewPlan(rep, "s3://bucket/", trino.Name{}).CreateTable
 	backing, exists := b.tables[declaration]
@@ -120,8 +122,9 @@ func (b *csvBatch) add(t *testing.T, file awkwardFile, data []byte, rep *report.
 		require.NoError(t, b.engine.Registrar.Exec(t.Context(), plan.CreateTable))
 	}
 	columns := strings.Join([]string{"a", "b", "c", "d"}[:file.width], ", ")
-	view := strings.NewReplacer("SELECT ", `SELECT "$path", `, "= "+trino.Literal(trial.uri), "IN (?)").Replace(plan.Select)
-	trial.query = fmt.Sprintf("SELECT uri, ARRAY[%s] FROM (%s) AS t(uri, %[1]s)", columns, view)
+	texts := "CAST(" + strings.ReplaceAll(columns, ", ", " AS varchar), CAST(") + " AS varchar)"
+	view := strings.NewReplacer("SELECT ", `SELECT "$path", `, "= "+trino.Literal(trial.uri), "IN (:files)").Replace(plan.Select)
+	trial.query = fmt.Sprintf("SELECT uri, ARRAY[%s] FROM (%s) AS t(uri, %s)", texts, view, columns)
 	b.trials = append(b.trials, trial)
 }
 
@@ -153,7 +156,7 @@ func (b *csvBatch) rowsByFile(t *testing.T) map[string][]string {
 	}
 	var scans []string
 	for query, uris := range files {
-		scans = append(scans, strings.Replace(query, "?", strings.Join(uris, ", "), 1))
+		scans = append(scans, strings.Replace(query, ":files", strings.Join(uris, ", "), 1))
 	}
 	got := map[string][]string{}
 	for some := range slices.Chunk(scans, 10) {

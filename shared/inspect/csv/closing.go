@@ -15,6 +15,8 @@ type closer struct {
 	ledger *ledger
 	rows   int64 // above the one being judged
 	last   *row  // and the last of those, if it is at hand
+	// printed is set when some row that is kept reads as a printer's mark does, as in a table of pages.
+	printed bool
 }
 
 // closing is what stands under a table.
@@ -33,6 +35,7 @@ func (c closer) find(tail []row) (found closing) {
 			break
 		}
 		r := &tail[i]
+		c.printed = c.printed || (r.count > 1 && printersMark.MatchString(r.words()))
 		if found.doubt = nil; c.isDoubtful(r) {
 			found.doubt = r
 		}
@@ -112,8 +115,8 @@ func (c *closer) countsRows(r *row, name label, apart bool) bool {
 
 // isPrinted reports whether the row is a page number or the like, in a table whose own rows are not.
 func (c *closer) isPrinted(r *row) bool {
-	alike := c.last != nil && !r.afterGap && c.last.count > 1 && printersMark.MatchString(c.last.words())
-	return c.isApart(r) && printersMark.MatchString(r.words()) && !alike
+	alike := c.printed && !r.afterGap && r.fields >= c.fewest && !c.contradicts(r)
+	return rule.MatchString(r.words()) || (c.isApart(r) && printersMark.MatchString(r.words()) && !alike)
 }
 
 // isFootnote reports whether the row is a few words after a blank line.
@@ -138,14 +141,14 @@ func (c *closer) isDoubtful(r *row) bool {
 	case first.text == "":
 		return c.ledger != nil && c.rows > 1 && c.ledger.proves(r.values(), 0)
 	default:
-		return first.kind == values.Text && r.phrases() == 1 && c.width > 1 && !c.ragged && strings.Contains(first.text, " ")
+		return first.kind == values.Text && r.phrases() == 1 && c.isApart(r) && !c.sparse && strings.Contains(first.text, " ")
 	}
 }
 
 // label returns the label of a row that also has a figure.
 func (r *row) label() (label, bool) {
 	name, found := labelOf(r.values())
-	return name, found && (strings.Map(keepDigit, name.text) != "" || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
+	return name, found && ((name.bare && strings.Map(keepDigit, name.text) != "") || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
 }
 
 // statedCount returns the number in a row such as "(12 rows)" or "Record count: 12".
@@ -178,7 +181,8 @@ func withoutClosing(rows []row, given overrides) []row {
 		r := &rows[len(rows)-1]
 		_, isLabelled := r.label()
 		_, isCount := r.statedCount()
-		if !isLabelled && !isCount && !printersMark.MatchString(r.words()) && (r.cells[0].kind != values.Text || r.phrases()*2 > width) {
+		isPrinted := rule.MatchString(r.words()) || (r.phrases() <= 2 && printersMark.MatchString(r.words()))
+		if !isLabelled && !isCount && !isPrinted && (r.cells[0].kind != values.Text || r.phrases()*2 > width) {
 			break
 		}
 		rows = rows[:len(rows)-1]

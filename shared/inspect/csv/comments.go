@@ -148,7 +148,7 @@ func (s *scanner) skipComment(text []byte) int {
 		return len(line)
 	case isComment:
 		c.missed.add(s.line)
-	case spaced && r.cells[0].text != marker:
+	case (spaced && r.cells[0].text != marker) || (r.fields == 1 && s.width > 1):
 		c.kept.add(s.line)
 	}
 	at := 0

@@ -170,6 +170,7 @@ func (r *reading) splits(isDefault bool) bool {
 func compare(a, b *reading) int {
 	return cmp.Or(
 		cmp.Compare(a.misfit, b.misfit),
+		cmp.Compare(a.leftOut, b.leftOut),
 		falseFirst(a.table[0].isProse(), b.table[0].isProse()),
 		falseFirst(a.delimiter != '\t', b.delimiter != '\t'), // values seldom hold a tab
 		cmp.Compare(b.typedBytes(), a.typedBytes()),

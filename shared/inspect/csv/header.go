@@ -102,7 +102,7 @@ func countTitles(rows []row) int {
 
 // phrases counts a title's cells. A sentence with commas, and a comment, are one.
 func (r *row) phrases() int {
-	if r.isProse() || r.isComment() {
+	if r.isSentence() || r.isComment() {
 		return 1
 	}
 	return r.count

@@ -107,7 +107,8 @@ var (
 		`( (on|at|by|from|with|using|date|time)\b|\W*\d|:)|(report|print|export|run) (date|time)\b|as (of|at) .*\d|` +
 		`(erstellt|gedruckt|exportiert|généré|imprimé|édité|generado|impreso|gerado|generato|stampato|gegenereerd|aangemaakt)(\s|:)|` +
 		`(sources?|notes?|quelle|stand|fuente|fonte|bron|disclaimer) ?:|copyright\b|end of (the )?(report|file|data|statement|list)|(end|eof|confidential)\W*$)|` +
-		`^\W*©|^[-=_* ]{3,}$`)
+		`^\W*©`)
+	rule = regexp.MustCompile(`^[-=_*]{3}[-=_*+ ]*$`)
 	// rowCount has the number of rows in one of its groups.
 	rowCount = regexp.MustCompile(`(?i)^\W*(?:(?:(?:total|number of|no\.? of|anzahl) )*(?:` + rowWords + `|(?:row |record |line )?count|trailer|anzahl)` +
 		`(?: returned| exported| total)?[ :=]+` + wholeNumber + `|(?:total[ :=]+)?` + wholeNumber + ` (?:` + rowWords + `|row|record|row\(s\))(?: [a-z]+){0,2})[ .)*]*$`)

@@ -11,21 +11,23 @@ import (
 type pattern struct {
 	width int
 	kinds []values.Kind
-	// ragged is set when some row has a single value, and marked when some starts as a comment does.
-	ragged, marked bool
+	// fewest is the fewest cells that a row has.
+	fewest int
+	// sparse is set when some row has a single value, marked when some starts as a comment does, and spaced when some reads as a sentence.
+	sparse, marked, spaced bool
 	// varied marks the columns that have more than one value.
 	varied []bool
 }
 
 func patternOf(rows []row, width int, marker string) pattern {
-	p := pattern{width: width, kinds: make([]values.Kind, min(width, sampleCells))}
+	p := pattern{width: width, fewest: width, kinds: make([]values.Kind, min(width, sampleCells))}
 	for i := range p.kinds {
 		cells := column(rows, i)
 		p.kinds[i] = usualKind(cells)
 		p.varied = append(p.varied, slices.ContainsFunc(cells, func(c sampled) bool { return c.text != cells[0].text }))
 	}
 	for _, r := range rows {
-		p.ragged = p.ragged || r.count == 1
+		p.fewest, p.sparse, p.spaced = min(p.fewest, r.fields), p.sparse || r.count == 1, p.spaced || r.amongSpaced || r.isProse()
 		p.marked = p.marked || (r.startsWith(marker) && !r.opensComment(marker))
 	}
 	return p
@@ -54,7 +56,7 @@ func (p *pattern) contradicts(r *row) bool {
 
 // isApart reports whether the row is unlike the table's, if only by its length.
 func (p *pattern) isApart(r *row) bool {
-	return p.contradicts(r) || (p.width > 1 && (r.fields == 1 || r.phrases() == 1 || (r.fields < p.width && !p.ragged)))
+	return p.contradicts(r) || (p.width > 1 && (r.count == 1 || (r.isProse() && !p.spaced) || r.fields < p.fewest))
 }
 
 // placeholders stand for a value in words. Over numbers they are a first row with gaps, and not headings.

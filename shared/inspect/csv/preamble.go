@@ -23,7 +23,7 @@ func countPreamble(rows []row) int {
 			continue
 		}
 		above, body := rows[:i], near(rows[i+1+countLowerHeaders(rows[i:]):])
-		if len(body) == 0 || !fits(body, header.fields) {
+		if len(body) == 0 || !fits(body, header.fields) || header.filled*2 <= usualWidth(body) || (header.isLabelled() && body[0].isLabelled()) {
 			continue
 		}
 		// Where every line is followed by a blank one, a gap sets nothing apart.
@@ -52,7 +52,7 @@ func headsValues(header *row, body []row) bool {
 
 // isPreamble reports whether the rows above a header that stands out are neither rows of its table nor a table of their own.
 func isPreamble(above []row, header *row, body []row, gap bool) bool {
-	if header.isProse() && !body[0].isProse() {
+	if header.isSentence() && !body[0].isProse() {
 		return false
 	}
 	p := patternOf(body, header.fields, "")
@@ -68,7 +68,7 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 	standsOut := contrastOf(*header, body).headings > 1
 	for _, r := range slices.Backward(above) {
 		switch {
-		case r.isLabelled() || (r.isProse() && !header.isProse()) || r.filled > header.fields || (p.contradicts(&r) && r.holdsData()):
+		case r.isLabelled() || (r.isSentence() && !header.isProse()) || r.filled > header.fields || (p.contradicts(&r) && r.holdsData()):
 			return dataRows <= allowed && (wordRows == 0 || allowed > 0 || (r.count > 1 && (standsOut || r.holdsData())))
 		case r.count >= header.count && !r.holdsData() && dataRows > 0: // it could head those
 			return dataRows < allowed

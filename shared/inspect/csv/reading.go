@@ -17,10 +17,15 @@ type reading struct {
 	width      int
 	// misfit weighs the rows that the reading does not explain.
 	misfit int
+	// leftOut counts the titles, unless detection is basic.
+	leftOut int
 }
 
 func read(s *sample, given overrides) *reading {
 	r := &reading{sample: s, marker: given.marker, noHeader: given.noHeader != nil && *given.noHeader}
+	if !given.basic {
+		markSpaced(s.rows)
+	}
 	if given.headerRow == 0 {
 		r.comments = countComments(s.rows, given)
 	}
@@ -35,7 +40,9 @@ func read(s *sample, given overrides) *reading {
 	if r.table = rows[start:]; !r.noHeader {
 		start = r.takeHeader(rows, start, given)
 	}
-	r.titles = append(r.titles, rows[:start]...)
+	if r.titles = append(r.titles, rows[:start]...); !given.basic {
+		r.leftOut = len(r.titles)
+	}
 
 	r.width, r.misfit = r.table[0].fields, 2*s.oddRecords+min(len(r.titles), 1)
 	if r.noHeader {

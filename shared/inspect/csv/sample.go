@@ -53,18 +53,21 @@ type row struct {
 	line     int64
 	afterGap bool // a blank line is above it
 	gapStart int  // the offset of the first such line, or else its own
-	indented bool
-	odd      bool // it has a misplaced quote
-	cells    []sampled
-	fields   int
-	filled   int // fields, without the empty ones at its end
-	count    int // cells that show something
+	// amongSpaced is set in a file that has a space after its separators as a rule.
+	amongSpaced bool
+	indented    bool
+	odd         bool // it has a misplaced quote
+	cells       []sampled
+	fields      int
+	filled      int // fields, without the empty ones at its end
+	count       int // cells that show something
 }
 
 type sampled struct {
 	text   string
 	kind   values.Kind
 	quoted bool
+	padded bool // outside its quotes
 	spaced bool // a space follows the separator before it
 }
 
@@ -123,7 +126,7 @@ func (sm sampler) rowOf(r *record) row {
 	made.indented = len(bytes.TrimLeftFunc(r.cells[0].value, unicode.IsSpace)) < len(r.cells[0].value)
 	for i, c := range r.cells {
 		made.cells = append(made.cells, sampled{
-			text: clip(bytes.TrimSpace(c.value), sampleLength), kind: sm.kindOf(c.value), quoted: c.quoted,
+			text: clip(bytes.TrimSpace(c.value), sampleLength), kind: sm.kindOf(c.value), quoted: c.quoted, padded: c.padded,
 			spaced: i > 0 && !c.quoted && bytes.HasPrefix(c.value, []byte(" ")),
 		})
 		if len(bytes.Trim(c.value, " ")) > 0 {
@@ -163,7 +166,23 @@ func (r *row) words() string {
 
 // isProse reports whether every separator in the row is followed by a space, as in a sentence.
 func (r *row) isProse() bool {
-	return r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.kind != values.Empty && !c.spaced })
+	return r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced })
+}
+
+// isSentence is isProse in a file whose other rows are not.
+func (r *row) isSentence() bool { return r.isProse() && !r.amongSpaced }
+
+// markSpaced sets amongSpaced if most of the rows are written so.
+func markSpaced(rows []row) {
+	prose := 0
+	for i := range rows {
+		if r := &rows[i]; r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced && !c.padded }) {
+			prose++
+		}
+	}
+	for i := range rows {
+		rows[i].amongSpaced = prose > 1 && prose*2 > len(rows)
+	}
 }
 
 // summary is the row's text, for a note.

@@ -50,13 +50,14 @@ func countLowerHeaders(rows []row) int {
 	body := near(rows[start:])
 	p := patternOf(body, max(rows[0].fields, rows[1].fields), "")
 	n := 0
-	for n+1 < start && rows[n+1].afterGap == body[0].afterGap && continuesHeader(&rows[n], &rows[n+1], body, &p) {
+	for n+1 < start && rows[n+1].afterGap == body[0].afterGap && continuesHeader(&rows[n], &rows[n+1], n > 0, body, &p) {
 		n++
 	}
 	return n
 }
 
-func continuesHeader(upper, lower *row, body []row, p *pattern) bool {
+// continuesHeader judges lower. Upper is nested when it continues a header itself.
+func continuesHeader(upper, lower *row, nested bool, body []row, p *pattern) bool {
 	var numbers, words, units, others int
 	for i, c := range lower.cells {
 		kind := p.kindOf(i)
@@ -78,12 +79,14 @@ func continuesHeader(upper, lower *row, body []row, p *pattern) bool {
 	}
 	merged := lower.cells[0].text == "" && upper.cells[0].text != "" && len(column(body, 0)) == len(body)
 	switch {
-	case upper.count < 2 && len(p.kinds) > 1 && upper.cells[0].text != "":
+	case (upper.count < 2 && len(p.kinds) > 1 && upper.cells[0].text != "") || (upper.isLabelled() && upper.count < lower.count):
 		return false // a title
 	case units > 0 && units*2 >= words && (others == 0 || units > 1):
 		return lower.filled <= upper.fields
 	case words < 2 || words*2 < numbers:
 		return false
+	case words >= 3 && (upper.count >= lower.count || nested) && upper.filled <= lower.fields && !upper.holdsData() && !lower.holdsYears() && !repeats(textsOf(lower.cells)):
+		return true // codes over their descriptions
 	}
 	return (merged && others == 0 && !lower.holdsYears()) || groupsOver(upper, lower)
 }
@@ -114,7 +117,7 @@ func isBracketedFigure(text string) bool {
 
 // groupsOver reports whether upper names groups of lower's columns, as merged cells are saved.
 func groupsOver(upper, lower *row) bool {
-	if upper.count < 2 || upper.isLabelled() || upper.filled > lower.fields || (upper.isProse() && !lower.isProse()) {
+	if upper.count < 2 || upper.isLabelled() || upper.filled > lower.fields || (upper.isSentence() && !lower.isProse()) {
 		return false
 	}
 	names := textsOf(lower.cells)

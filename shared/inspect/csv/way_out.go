@@ -48,7 +48,7 @@ func (p *pass) tooManyValues(head []byte) refusal.Refusal {
 func likelyStart(table []row) *row {
 	usual := usualWidth(table[min(1, len(table)-1):])
 	at := slices.IndexFunc(table, func(r row) bool { return r.fields >= usual })
-	if at <= 0 || at+1 == len(table) || (at == 1 && table[0].count > 1 && table[1].holdsData()) {
+	if at <= 0 || at+1 == len(table) || table[at].isProse() || (at == 1 && table[0].count > 1 && table[1].holdsData()) {
 		return nil
 	}
 	return &table[at]
