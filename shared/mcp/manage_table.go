@@ -50,7 +50,7 @@ func (t *tools) addManageTable(s *sdk.Server) {
 		name: "manage_table", title: "Register files as tables", destructive: true, run: t.manageTable,
 		answers: []answer{registered{}, registrations{}, tableHistory{}, running{}},
 		description: `Make a stored CSV, JSON-lines or Parquet file a Trino table, to query it or join it to the warehouse. Use it rather than INSERT statements. Nothing is copied, and everybody with the connection can read the table.
-- register (reference, connection): the table follows each new version of the file unless follow=false, so do not register again after a write. A CSV's columns are VARCHAR unless typed=true. Set repair=true when a refusal offers it. Registering a name of yours again replaces that table and resets the choices left out; replace=false refuses to replace one over another file.
+- register (reference, connection): the table follows each new version of the file unless follow=false, so do not register again after a write. A CSV's columns are VARCHAR unless typed=true; tidy=true then also reads NA, currency, percentages and zoned times. Totals, titles and comments are left out, and notes say which. Set repair=true when a refusal offers it. Registering a name of yours again replaces that table and resets the choices left out; replace=false refuses to replace one over another file.
 - list (reference): the file's registrations, under "table_registrations". Without a reference, everybody's on your connections.
 - edit (registration_id, changes): changes the choices in "changes" and keeps the rest.
 - move (registration_id): puts the table on the current version, or on "version". accept=true overrides on_schema_change once.

@@ -26,12 +26,13 @@ func inspectSuite(ctx context.Context, b *bench) error {
 }
 
 func inspectSpeed(ctx context.Context, b *bench) error {
-	csv, jsonl := filepath.Join(b.dir, "vendor.csv"), filepath.Join(b.dir, "vendor.jsonl")
+	csv, export, jsonl := filepath.Join(b.dir, "vendor.csv"), filepath.Join(b.dir, "report.csv"), filepath.Join(b.dir, "vendor.jsonl")
 	tablemount, buildErr := b.build(ctx, "cmd/tablemount")
 	qsv, qsvErr := peer.QSV.Path(ctx)
 	duckdb, duckdbErr := peer.DuckDB.Path(ctx)
 	err := errors.Join(buildErr, qsvErr, duckdbErr,
-		vendorfile.CSV.WriteFile(csv, 100*vendorfile.CSVRowsPerMB), vendorfile.JSONLines.WriteFile(jsonl, vendorfile.JSONRows))
+		vendorfile.CSV.WriteFile(csv, 100*vendorfile.CSVRowsPerMB), vendorfile.JSONLines.WriteFile(jsonl, vendorfile.JSONRows),
+		vendorfile.Report.WriteFile(export, 100*vendorfile.CSVRowsPerMB))
 	if err != nil {
 		return err
 	}
@@ -46,6 +47,10 @@ func inspectSpeed(ctx context.Context, b *bench) error {
 			[]string{tablemount, "inspect", csv}, []string{qsv, "validate", csv}},
 		{"CSV with types, 100 MB", "qsv " + peer.QSV.Version + " `stats --typesonly`",
 			[]string{tablemount, "inspect", "--typed", csv}, []string{qsv, "stats", "--typesonly", "--force", "-c", "0", csv}},
+		{"The same with `tidy`", "the same",
+			[]string{tablemount, "inspect", "--typed", "--tidy", csv}, []string{qsv, "stats", "--typesonly", "--force", "-c", "0", csv}},
+		{"A report with `tidy` and a total, 100 MB", "the same, which types neither its money nor its markers",
+			[]string{tablemount, "inspect", "--typed", "--tidy", export}, []string{qsv, "stats", "--typesonly", "--force", "-c", "0", export}},
 		{"JSON lines, 94 MB", "DuckDB " + peer.DuckDB.Version + " `DESCRIBE` of `read_json(sample_size=-1)`",
 			[]string{tablemount, "inspect", jsonl}, []string{duckdb, "-c", describe}},
 	} {

@@ -115,7 +115,7 @@ func FuzzRepair(f *testing.F) {
 func tableOf(rep report.Report) report.Report {
 	rep = Declare(rep, report.Typing{Infer: true})
 	for i := range rep.Columns {
-		rep.Columns[i].Evidence = nil
+		rep.Columns[i].Evidence, rep.Columns[i].TextLine = nil, 0
 	}
 	return report.Report{Dialect: rep.Dialect, Columns: rep.Columns, RowCount: rep.RowCount, CellBytes: rep.CellBytes}
 }

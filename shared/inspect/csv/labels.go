@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,41 +15,66 @@ var (
 	subtotalWords = strings.Fields(`subtotal subtotals subtotale subtotaal zwischensumme teilergebnis delsumma delsum välisumma mezisoučet 小計 小计 소계`)
 	totalWords    = append(strings.Fields(`total totals totale totali totaal totalen totaux totales totais totalt grandtotal eindtotaal
 		sum summe summen summa somme somma soma suma gesamt gesamtsumme gesamtergebnis gesamtbetrag endsumme insgesamt ialt yhteensä kokku kopā viso
-		razem ogółem łącznie celkem součet spolu összesen végösszeg ukupno skupaj toplam итого итог всего разом всього общо укупно σύνολο
+		razem ogółem łącznie celkem součet spolu összesen végösszeg ukupno toplam итого итог всего разом всього общо укупно σύνολο
 		合計 合计 总计 總計 総計 总和 計 합계 총계 المجموع الإجمالي مجموع סך कुल jumlah tổng รวม`), subtotalWords...)
 	// qualifiers may stand beside such a word in a label that could be no name.
 	qualifiers = strings.Fields(`grand overall all sub sous général general geral generale complessivo genel общий cộng i alt`)
 )
 
-// labelStarts has the first two bytes of each word in each case, so that most words are passed over at once.
-var labelStarts = func() (starts [256][256 / 8]uint8) {
+// spellings has the totalWords in lower case, in upper case and with a capital.
+var spellings = func() map[string]bool {
+	all := map[string]bool{"SubTotal": true, "GrandTotal": true}
 	for _, word := range totalWords {
 		first, size := utf8.DecodeRuneInString(word)
-		for _, spelled := range [...]string{word, strings.ToUpper(word), string(unicode.ToUpper(first)) + word[size:]} {
-			starts[spelled[0]][spelled[1]/8] |= 1 << (spelled[1] % 8)
-		}
+		all[word], all[strings.ToUpper(word)], all[string(unicode.ToUpper(first))+word[size:]] = true, true, true
 	}
-	return starts
+	return all
 }()
+
+// edges has the first and the last bytes of each, so that most cells are passed over at once.
+var edges = func() (known [1 << 14]bool) {
+	for _, word := range slices.AppendSeq([]string{"Grand", "GRAND", "I alt", "i alt"}, maps.Keys(spellings)) {
+		known[edgeOf([]byte(word))], known[edgeOf([]byte(word[len(word)-edgeBytes:]))] = true, true
+	}
+	return known
+}()
+
+const edgeBytes = 3
+
+func edgeOf(text []byte) uint32 {
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * 0x9E3779B1 >> 18
+}
+
+// mayBeLabel reports whether a cell may start or end with one of the words, or has a label's punctuation there.
+func mayBeLabel(cell []byte) bool {
+	n := len(cell)
+	if n < edgeBytes || n > sampleLength {
+		return false
+	}
+	return edges[edgeOf(cell)] || edges[edgeOf(cell[n-edgeBytes:])] || cell[0] == ' ' || cell[0] == '*' || cell[n-1] == ':' || cell[n-1] == ' '
+}
 
 func isWordByte(b byte) bool { return b|0x20-'a' < 26 || b >= utf8.RuneSelf }
 
 // mentionsTotal reports whether text has one of the totalWords.
 func mentionsTotal(text []byte) bool {
 	const longestWord = 32
-	for i := 0; i+1 < len(text); i++ {
-		if labelStarts[text[i]][text[i+1]/8]&(1<<(text[i+1]%8)) == 0 || (i > 0 && isWordByte(text[i-1])) {
+	for i := 0; i+edgeBytes <= len(text); i++ {
+		if (i > 0 && isWordByte(text[i-1])) || !edges[edgeOf(text[i:])] {
 			continue
 		}
 		word := text[i:min(len(text), i+longestWord)]
+		if bytes.EqualFold(word[:min(len(word), len("i alt"))], []byte("i alt")) { // Danish, whose words mean little apart
+			return true
+		}
 		if end := bytes.IndexFunc(word, isNoLetter); end >= 0 {
 			word = word[:end]
 		}
-		if slices.ContainsFunc(totalWords, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, string(word)) }) {
+		if spellings[string(word)] {
 			return true
 		}
 	}
-	return strings.EqualFold(string(text[:min(len(text), len("i alt:"))]), "i alt") // Danish, whose words mean little apart
+	return false
 }
 
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }
@@ -72,7 +98,7 @@ func labelOf(cells [][]byte) (l label, found bool) {
 		if len(cell) == 0 {
 			continue
 		}
-		if len(cell) <= sampleLength && mentionsTotal(cell) {
+		if mayBeLabel(cell) && mentionsTotal(cell) {
 			return describeLabel(i, string(bytes.TrimSpace(cell))), true
 		}
 		if seen++; seen == looked {

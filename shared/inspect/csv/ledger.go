@@ -9,7 +9,9 @@ import (
 
 // ledger adds up the columns, so that a row which claims to be their total can be checked.
 type ledger struct {
-	kinds []values.Kind
+	// added are the columns that may hold figures.
+	added []int
+	width int
 	// The rows without a label are in recent until a subtotal proves to be theirs, and then in earlier.
 	// Those with a label that nothing proved, such as a company named Total, are in claimed.
 	earlier, recent, claimed sums
@@ -32,7 +34,7 @@ type sum struct {
 
 func newLedger(p *pattern) *ledger {
 	fresh := func() sums { return sums{columns: make([]sum, len(p.kinds))} }
-	return &ledger{kinds: p.kinds, earlier: fresh(), recent: fresh(), claimed: fresh()}
+	return &ledger{added: p.figures, width: len(p.kinds), earlier: fresh(), recent: fresh(), claimed: fresh()}
 }
 
 func (l *ledger) add(cells [][]byte, line int64) {
@@ -41,44 +43,44 @@ func (l *ledger) add(cells [][]byte, line int64) {
 		proved := l.recent.rows > 0 && l.recent.agreement(cells, name.column).holds()
 		if proved || name.partial {
 			l.subtotals.add(line)
-			l.earlier, l.recent = l.earlier.plus(l.recent), sums{columns: make([]sum, len(l.kinds))}
+			l.earlier, l.recent = l.earlier.plus(l.recent), sums{columns: make([]sum, l.width)}
 			return
 		}
 		l.labelled.add(line)
 		into = &l.claimed
 	}
 	into.rows++
-	for i, cell := range cells[:min(len(cells), len(l.kinds))] {
-		if kind := l.kinds[i]; len(cell) > 0 && kind != values.Time && kind != values.Boolean {
-			if f, ok := values.FigureOf(cell); ok {
-				into.columns[i].add(sum{count: 1, total: f.Read, low: f.Read, high: f.Read, scale: f.Scale})
-			}
+	var f values.Figure
+	for _, i := range l.added {
+		if i < len(cells) && len(cells[i]) > 0 && f.Parse(cells[i]) {
+			into.columns[i].add(1, &f.Read, &f.Read, &f.Read, &f.Scale)
 		}
 	}
 }
 
-func (s *sum) add(other sum) {
+func (s *sum) add(count int64, total, low, high *[2]float64, scale *[2]int) {
 	if s.count == 0 {
-		*s = other
-		return
+		s.low, s.high = *low, *high
 	}
-	s.count += other.count
-	for i := 0; i < len(s.total) && other.count > 0; i++ {
-		s.total[i] += other.total[i]
-		s.scale[i] = max(s.scale[i], other.scale[i])
-		if other.low[i] < s.low[i] {
-			s.low[i] = other.low[i]
+	s.count += count
+	for i := range s.total {
+		s.total[i] += total[i]
+		s.scale[i] = max(s.scale[i], scale[i])
+		if low[i] < s.low[i] {
+			s.low[i] = low[i]
 		}
-		if other.high[i] > s.high[i] {
-			s.high[i] = other.high[i]
+		if high[i] > s.high[i] {
+			s.high[i] = high[i]
 		}
 	}
 }
 
 func (s sums) plus(other sums) sums {
 	both := sums{rows: s.rows + other.rows, columns: slices.Clone(s.columns)}
-	for i := range both.columns {
-		both.columns[i].add(other.columns[i])
+	for i, o := range other.columns {
+		if o.count > 0 {
+			both.columns[i].add(o.count, &o.total, &o.low, &o.high, &o.scale)
+		}
 	}
 	return both
 }
@@ -123,8 +125,8 @@ func (a agreement) holds() bool {
 // agreement looks at the cells after the label.
 func (s sums) agreement(cells [][]byte, label int) (a agreement) {
 	for i := label + 1; i < min(len(cells), len(s.columns)); i++ {
-		f, ok := values.FigureOf(cells[i])
-		if !ok {
+		var f values.Figure
+		if !f.Parse(cells[i]) {
 			continue
 		}
 		switch column := &s.columns[i]; {

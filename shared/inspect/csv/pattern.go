@@ -17,6 +17,8 @@ type pattern struct {
 	sparse, marked, spaced bool
 	// varied marks the columns that have more than one value.
 	varied []bool
+	// figures are the columns that have a number, or nothing yet.
+	figures []int
 }
 
 func patternOf(rows []row, width int, marker string) pattern {
@@ -24,6 +26,9 @@ func patternOf(rows []row, width int, marker string) pattern {
 	for i := range p.kinds {
 		cells := column(rows, i)
 		p.kinds[i] = usualKind(cells)
+		if len(cells) == 0 || slices.ContainsFunc(cells, func(c sampled) bool { return c.kind == values.Number }) {
+			p.figures = append(p.figures, i)
+		}
 		p.varied = append(p.varied, slices.ContainsFunc(cells, func(c sampled) bool { return c.text != cells[0].text }))
 	}
 	for _, r := range rows {

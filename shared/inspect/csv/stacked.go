@@ -111,8 +111,8 @@ func isUnit(text string) bool {
 }
 
 func isBracketedFigure(text string) bool {
-	figure, ok := values.FigureOf([]byte(text))
-	return ok && figure.Read[0] != 0
+	var figure values.Figure
+	return figure.Parse([]byte(text)) && figure.Read[0] != 0
 }
 
 // groupsOver reports whether upper names groups of lower's columns, as merged cells are saved.

@@ -21,12 +21,16 @@ const (
 var words = []string{"north", "south", "east", "west", "harbor", "market", "plaza", "café", "münchen", "depot", "outlet", "central"}
 
 // Layout is how a file spells its rows.
-type Layout struct{ header, row string }
+type Layout struct{ header, row, footer string }
 
 // The layouts. The broken ones need a repair in every row.
 var (
-	CSV       = Layout{csvHeader, "%d,SKU-%07d,%s %s,\"%s, %s, %s\",%.2f,%d,2026-%02d-%02d,%t\n"}
-	BrokenCSV = Layout{csvHeader, "%d,SKU-%07d,%s %s,\"%s,\n%s, %s\",%.2f,%d,2026-%02d-%02d,%t\n"}
+	CSV       = Layout{header: csvHeader, row: "%d,SKU-%07d,%s %s,\"%s, %s, %s\",%.2f,%d,2026-%02d-%02d,%t\n"}
+	BrokenCSV = Layout{header: csvHeader, row: "%d,SKU-%07d,%s %s,\"%s,\n%s, %s\",%.2f,%d,2026-%02d-%02d,%t\n"}
+	// Report has a currency, null markers, and a last row that claims to be a total, so that every column is added up.
+	Report = Layout{
+		header: csvHeader + "0,SKU-0,none,none,NA,NA,NA,NA\n", row: "%d,SKU-%07d,%s %s,\"%s, %s, %s\",$%.2f,%d,2026-%02d-%02d,%t\n", footer: "Total,,,,$1.00,1,,\n",
+	}
 	JSONLines = Layout{row: jsonRow + "\n"}
 	// BrokenJSONLines holds all its records on one line.
 	BrokenJSONLines = Layout{row: jsonRow + " "}
@@ -48,6 +52,7 @@ func (l Layout) Write(w io.Writer, rows int) error {
 		fmt.Fprintf(out, l.row, id, random.IntN(10_000_000), word(), word(), word(), word(), word(),
 			random.Float64()*30, random.IntN(5000), 1+random.IntN(12), 1+random.IntN(28), random.IntN(2) == 0)
 	}
+	fmt.Fprint(out, l.footer)
 	return out.Flush() // A bufio.Writer keeps its first error.
 }
 

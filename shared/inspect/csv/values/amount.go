@@ -116,39 +116,49 @@ type Figure struct {
 	Percent bool
 }
 
-// FigureOf reads a number or an amount.
-func FigureOf(cell []byte) (f Figure, ok bool) {
+// Parse reads a number or an amount, and reports whether the cell is one.
+func (f *Figure) Parse(cell []byte) (ok bool) {
+	if f.Percent = false; f.parsePlain(cell, false) || (len(cell) > 1 && (cell[0] == '-' || cell[0] == '$') && f.parsePlain(cell[1:], cell[0] == '-')) {
+		return true
+	}
 	value, _ := Unwrap(trimSpaces(cell))
-	if f, ok = plainFigure(value); ok {
-		return f, true
-	}
 	a, isAmount := parseAmount(value)
-	if !isAmount {
-		return f, false
+	if f.Percent = string(a.unit) == Percent; !isAmount || f.parsePlain(a.figure, a.negative) {
+		return isAmount
 	}
-	f.Percent = string(a.unit) == Percent
 	for i, mark := range [...]byte{'.', ','} {
-		f.Read[i] = math.NaN()
+		f.Read[i], f.Scale[i] = math.NaN(), 0
 		if x, reads := parseNumber(a.figure, mark, nil); reads {
 			f.Read[i], f.Scale[i], ok = x.size(a.negative), len(x.fraction), true
 		}
 	}
-	return f, ok
+	return ok
 }
 
-// plainFigure is the short way for 12 and 12.5.
-func plainFigure(value []byte) (f Figure, ok bool) {
-	whole := digits(value)
-	scale := max(len(value)-whole-1, 0)
-	if whole == 0 || len(value) > exactDigits || (whole < len(value) && (value[whole] != '.' || scale == 3 || digits(value[whole+1:]) != scale)) {
-		return f, false
+// parsePlain is the short way for 12 and 12.5.
+func (f *Figure) parsePlain(value []byte, negative bool) bool {
+	if len(value) == 0 || len(value) > exactDigits {
+		return false
 	}
-	size := float64(magnitudeOf(value[:whole]))
-	if scale == 0 {
-		return Figure{Read: [2]float64{size, size}}, true
+	var number int64
+	scale := 0
+	for i, b := range value {
+		switch {
+		case isDigit(b):
+			number = number*10 + int64(b-'0')
+		case b == '.' && scale == 0 && i+1 < len(value):
+			scale = len(value) - i - 1
+		default:
+			return false
+		}
 	}
-	size += float64(magnitudeOf(value[whole+1:])) / math.Pow10(scale)
-	return Figure{Read: [2]float64{size, math.NaN()}, Scale: [2]int{scale, 0}}, true
+	if negative {
+		number = -number
+	}
+	if f.Read, f.Scale = [2]float64{float64(number), float64(number)}, [2]int{scale, 0}; scale > 0 {
+		f.Read = [2]float64{float64(number) / math.Pow10(scale), math.NaN()}
+	}
+	return scale != 3 // which may be a thousand
 }
 
 func (x *number) size(negative bool) float64 {

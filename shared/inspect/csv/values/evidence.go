@@ -103,7 +103,9 @@ func (e *Evidence) Add(cell []byte, line int64) {
 	var familiar bool
 	switch e.usual {
 	case anyText:
-		e.Formulas.add(cell, line)
+		if cell[0] == '=' || cell[0] == ' ' {
+			e.Formulas.add(cell, line)
+		}
 		return
 	case fewWords, fewFlags:
 		familiar = e.Opening.repeats(cell)

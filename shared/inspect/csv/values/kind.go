@@ -56,7 +56,7 @@ func TidiedKindOf(cell []byte) Kind {
 	if _, ok := parseLooseMoment(value, false); ok {
 		return Time
 	}
-	if _, ok := FigureOf(value); ok {
+	if new(Figure).Parse(value) {
 		return Number
 	}
 	return Text

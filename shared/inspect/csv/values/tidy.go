@@ -53,6 +53,10 @@ func (t *Tidied) add(cell []byte, line int64) {
 	if t.usual == anyText {
 		return
 	}
+	if figure := t.usualFigure(cell); figure != nil {
+		t.Add(figure, line)
+		return
+	}
 	if inner, wrapped := Unwrap(cell); wrapped {
 		cell = inner
 	}
@@ -63,22 +67,34 @@ func (t *Tidied) add(cell []byte, line int64) {
 	switch {
 	case len(value) == 0:
 		t.Gaps = true
-	case isDigit(value[0]) && isDigit(value[len(value)-1]):
-		t.addBare(value, line)
 	case IsMarker(value):
 		t.Gaps, t.Markers = true, including(t.Markers, value)
 	default:
 		if a, ok := parseAmount(value); ok && a.isDecorated() {
 			t.addAmount(&a, value, line)
 		} else {
-			t.addBare(value, line)
+			t.noteBare(value, line)
+			t.Add(value, line)
 		}
 	}
 }
 
-func (t *Tidied) addBare(value []byte, line int64) {
-	t.noteBare(value, line)
-	t.Add(value, line)
+// usualFigure returns, without parsing it, a value that is dressed as those before it were. It returns nil for any other.
+func (t *Tidied) usualFigure(cell []byte) []byte {
+	switch n, unit := len(cell), len(t.Unit); {
+	case t.usual == trueOrFalse && t.Bare.Found() && isTrueOrFalse(cell):
+		return cell
+	case unit > 0 && n > unit && string(cell[:unit]) == t.Unit && t.Unit != Percent:
+		cell = cell[unit:]
+	case unit > 0 && n > unit && string(cell[n-unit:]) == t.Unit:
+		cell = bytes.TrimSuffix(cell[:n-unit], []byte(" "))
+	case !t.Bare.Found():
+		return nil
+	}
+	if len(cell) == 0 || !isDigit(cell[0]) || !isDigit(cell[len(cell)-1]) {
+		return nil
+	}
+	return cell
 }
 
 func (t *Tidied) noteBare(value []byte, line int64) {
