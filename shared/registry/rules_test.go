@@ -207,10 +207,10 @@ func TestEveryOptionCanBeEdited(t *testing.T) {
 	}
 	var all report.Overrides
 	for _, field := range reflect.ValueOf(&all).Elem().Fields() {
-		samples := []any{"x", 1, new(true)}
+		samples := []any{"x", 1, new(true), new(1), &[]string{"x"}}
 		field.Set(reflect.ValueOf(samples[slices.IndexFunc(samples, func(s any) bool { return reflect.TypeOf(s) == field.Type() })]))
 	}
-	assert.Equal(t, report.Overrides{NoHeader: new(false)}, changes.ApplyTo(all))
+	assert.Equal(t, report.Overrides{NoHeader: new(false), FooterRows: new(0), ExtraColumns: new(false)}, changes.ApplyTo(all))
 }
 
 func TestTheStateOfATable(t *testing.T) {

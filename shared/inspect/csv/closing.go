@@ -60,12 +60,14 @@ func (c *closer) closes(rows []row) (closes, total bool) {
 		case isLabelled || isCount:
 			// Among subtotals, the last of them is no more a closing row than the others.
 			amongSubtotals := i == 0 && c.ledger != nil && c.ledger.subtotals.count > 0
-			if claims = true; amongSubtotals || !(isCount || name.certain || c.isApart(r)) {
+			mayBeData := !isCount && !name.certain && !c.isApart(r)
+			if claims = true; amongSubtotals || mayBeData {
 				return false, false
 			}
 		case i == 0 && !c.isFootnote(r):
 			return false, false
-		case !c.isApart(r) && !(total && statistic.MatchString(r.cells[0].text)):
+		case total && statistic.MatchString(r.cells[0].text):
+		case !c.isApart(r):
 			return false, false
 		}
 	}

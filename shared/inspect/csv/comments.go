@@ -66,7 +66,7 @@ func countComments(rows []row, given overrides) int {
 		return n
 	case first >= 0 && !given.markerGiven:
 		return first
-	case spans(*last) && !(given.noHeader != nil && *given.noHeader) && namesColumns(last, rest, n == 1):
+	case spans(*last) && !given.lacksHeader() && namesColumns(last, rest, n == 1):
 		return n - 1
 	}
 	return n

@@ -109,7 +109,7 @@ func (given *overrides) parseShape(o report.Overrides) error {
 		return refusal.Invalid("The option `detection` is `basic` or `full`, and %.20q is neither.", o.Detection)
 	case o.HeaderRows < 0 || o.HeaderRows > mostHeaderRows:
 		return refusal.Invalid("The option `header_rows` is from 1 to %d, and cannot be %d.", mostHeaderRows, o.HeaderRows)
-	case o.HeaderRows > 1 && o.NoHeader != nil && *o.NoHeader:
+	case o.HeaderRows > 1 && given.lacksHeader():
 		return refusal.Invalid("The option `header_rows` cannot be %d while `no_header` is `true`.", o.HeaderRows)
 	case o.FooterRows != nil && (*o.FooterRows < 0 || *o.FooterRows > mostFooterRows):
 		return refusal.Invalid("The option `footer_rows` is from 0 to %d, and cannot be %d.", mostFooterRows, *o.FooterRows)
@@ -126,6 +126,8 @@ var commentMarker = regexp.MustCompile(`^[[:punct:]]{1,4}$`)
 func isNoNullValue(value string) bool {
 	return len(value) > 100 || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl)
 }
+
+func (given overrides) lacksHeader() bool { return given.noHeader != nil && *given.noHeader }
 
 // inFull returns basic overrides as they would be without that.
 func (given overrides) inFull() overrides {

@@ -57,7 +57,8 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 	}
 	p := patternOf(body, header.fields, "")
 	pairs := !slices.ContainsFunc(above, func(r row) bool { return r.count > 2 || r.cells[0].kind != values.Text })
-	if countAlike(above) >= 2 && len(body) <= len(above) && !(pairs && len(body) > 1 && (header.count > 2 || isTyped(p.kinds[0]))) {
+	summary := pairs && len(body) > 1 && (header.count > 2 || isTyped(p.kinds[0]))
+	if countAlike(above) >= 2 && len(body) <= len(above) && !summary {
 		return false
 	}
 	dataRows, wordRows, allowed := 0, 0, 0
@@ -104,7 +105,7 @@ func (r *row) isLabelled() bool {
 func isPreambleOverText(above []row, header *row, body []row, gap bool) bool {
 	dated := above[0].holdsData() && above[0].cells[0].kind == values.Text
 	for _, r := range above {
-		if !r.isLabelled() && (r.phrases() > 2 || r.phrases() >= header.count || !(gap || dated)) {
+		if !r.isLabelled() && (r.phrases() > 2 || r.phrases() >= header.count || (!gap && !dated)) {
 			return false
 		}
 	}

@@ -22,7 +22,7 @@ type reading struct {
 }
 
 func read(s *sample, given overrides) *reading {
-	r := &reading{sample: s, marker: given.marker, noHeader: given.noHeader != nil && *given.noHeader}
+	r := &reading{sample: s, marker: given.marker, noHeader: given.lacksHeader()}
 	if !given.basic {
 		markSpaced(s.rows)
 	}

@@ -26,8 +26,9 @@ func stack(rows []row, names int, given overrides) (first, count int) {
 	}
 	for end-first < want {
 		wordsBelow := end < len(rows) && !rows[end].holdsData()
+		headsBelow := wordsBelow && isHeader(rows[end:])
 		switch above := rows[max(first-1, 0)]; {
-		case first > 0 && !rows[first].afterGap && !above.holdsData() && (above.count > 1 || above.cells[0].text == "") && !(wordsBelow && isHeader(rows[end:])):
+		case first > 0 && !rows[first].afterGap && !above.holdsData() && (above.count > 1 || above.cells[0].text == "") && !headsBelow:
 			first--
 		case given.headerRows == 0 && !wordsBelow:
 			return first, end - first
@@ -155,7 +156,7 @@ func joinHeadings(rows [][]string) []string {
 	for i := range joined {
 		own := make([]string, len(rows))
 		for level, texts := range rows {
-			if i < len(texts) && !(level > 0 && isNoUnit(texts[i])) {
+			if i < len(texts) && (level == 0 || !isNoUnit(texts[i])) {
 				own[level] = strings.TrimSpace(texts[i])
 			}
 		}

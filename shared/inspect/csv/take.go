@@ -156,11 +156,14 @@ func (s *scanner) findDefects(line []byte) bool {
 		return false
 	}
 	column := p.firstMisread(line, s.width)
-	if column >= 0 && !(s.wrapped.add(p, line, s.width, s.line) && s.tidy) {
+	if column < 0 {
+		return false
+	}
+	if onlyWrapped := s.wrapped.add(p, line, s.width, s.line); !onlyWrapped || !s.tidy {
 		s.misread.add(s.line)
 		s.misread.addColumn(column)
 	}
-	return column >= 0
+	return true
 }
 
 // takeRow counts the record, and reports whether it is a row of the table.
