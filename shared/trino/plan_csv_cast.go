@@ -125,7 +125,8 @@ func csvNumber(cell string, column *report.Column) string {
 		if column.Unit != "" {
 			cell = "replace(" + cell + "," + Literal(column.Unit) + ")"
 		}
-		cell = "regexp_replace(translate(" + cell + `,U&'(\2212)+ \00A0\202F','--'),'(.+)-\z','-$1')`
+		// The minus goes first, and alone it is zero.
+		cell = "regexp_replace(translate(" + cell + `,U&'(\2212)+ \00A0\202F','--'),'(.*)-\z','-0$1')`
 	}
 	switch comma := column.Notation == report.DecimalComma; {
 	case comma && column.Spelling.Grouped:

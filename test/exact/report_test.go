@@ -68,7 +68,7 @@ func TestReportsPassVerificationAndShowWhatTheViewReturns(t *testing.T) {
 			want: []string{`["a",null]`, `["b",null]`, `["c",null]`, `["d","NA"]`},
 		},
 		"units with points in them": {data: "k,a,b\nx,kr. 5,\"R$ 1.234,50\"\ny,6- kr.,\"(R$ 0,25)\"\n", want: []string{`["x",5,"1234.50"]`, `["y",-6,"-0.25"]`}},
-		"zero is never negative":    {data: "k,a\nx,($0)\ny,+$2\n", want: []string{`["x",0]`, `["y",2]`}},
+		"zero is never negative":    {data: "k,a\nx,($0)\ny,+$2\nz, $ -  \nw,$-\n", want: []string{`["x",0]`, `["y",2]`, `["z",0]`, `["w",0]`}},
 		"the year first": {
 			data: "k,d\nx,26/01/31\ny,69/1/2\n", options: report.Overrides{DateOrder: "ymd"}, want: []string{`["x","2026-01-31"]`, `["y","1969-01-02"]`},
 		},

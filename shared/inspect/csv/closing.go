@@ -48,12 +48,12 @@ func (c closer) find(tail []row) (found closing) {
 
 // closes reports whether the table ends before these rows. Any total among them must be proved, or stand beside one that is.
 func (c *closer) closes(rows []row) (closes, total bool) {
-	claims := false
+	claims, gap := false, false
 	for i := range rows {
 		r := &rows[i]
 		name, isLabelled := r.label()
 		_, isCount := r.statedCount()
-		switch {
+		switch gap = gap || r.afterGap; {
 		case c.isProved(r):
 			total = true
 		case c.isPrinted(r):
@@ -64,10 +64,10 @@ func (c *closer) closes(rows []row) (closes, total bool) {
 			if claims = true; amongSubtotals || mayBeData {
 				return false, false
 			}
-		case i == 0 && !c.isFootnote(r):
+		case i == 0 && !c.isFootnote(r) && !c.signs(r, rows[1:]):
 			return false, false
 		case total && statistic.MatchString(r.cells[0].text):
-		case !c.isApart(r):
+		case !c.isApart(r) || (!gap && c.mayBeSparse(r)):
 			return false, false
 		}
 	}
@@ -77,7 +77,8 @@ func (c *closer) closes(rows []row) (closes, total bool) {
 // isProved reports whether the row is a total by its label and its figures.
 func (c *closer) isProved(r *row) bool {
 	if count, stated := r.statedCount(); stated {
-		return count == c.rows
+		oneWord := !strings.ContainsAny(r.cells[0].text, " :") && !strings.EqualFold(r.cells[0].text, "trailer")
+		return count == c.rows && (!oneWord || c.isApart(r))
 	}
 	name, found := r.label()
 	if !found {
@@ -118,7 +119,8 @@ func (c *closer) countsRows(r *row, name label, apart bool) bool {
 // isPrinted reports whether the row is a page number or the like, in a table whose own rows are not.
 func (c *closer) isPrinted(r *row) bool {
 	alike := c.printed && !r.afterGap && r.fields >= c.fewest && !c.contradicts(r)
-	return rule.MatchString(r.words()) || (c.isApart(r) && printersMark.MatchString(r.words()) && !alike)
+	full := r.phrases() > 2 && r.count == c.width && !isTyped(c.kindOf(0))
+	return rule.MatchString(r.words()) || (c.isApart(r) && !full && printersMark.MatchString(r.words()) && !alike)
 }
 
 // isFootnote reports whether the row is a few words after a blank line.
@@ -129,6 +131,16 @@ func (c *closer) isFootnote(r *row) bool {
 	}
 	words := len(strings.Fields(first.text))
 	return words > 3 || r.isLabelled() || (isTyped(c.kindOf(0)) && (words > 1 || strings.Map(keepDigit, first.text) == ""))
+}
+
+// signs reports whether the row is a name after a blank line, above a printer's mark.
+func (c *closer) signs(r *row, below []row) bool {
+	return r.afterGap && r.fields < c.fewest && r.cells[0].kind == values.Text && len(below) > 0 && c.isPrinted(&below[0])
+}
+
+// mayBeSparse reports whether the row could be one of the table's that has only a name.
+func (c *closer) mayBeSparse(r *row) bool {
+	return r.fields >= c.fewest && !c.contradicts(r) && !r.isLabelled() && len(strings.Fields(r.words())) <= 3
 }
 
 // isDoubtful reports whether a reader might take a row that is kept for a closing one.
@@ -143,6 +155,9 @@ func (c *closer) isDoubtful(r *row) bool {
 	case first.text == "":
 		return c.ledger != nil && c.rows > 1 && c.ledger.proves(r.values(), 0)
 	default:
+		if first.kind == values.Text && isTyped(c.kindOf(0)) && !r.startsWith(usualMarker) && strings.Map(keepDigit, first.text) == "" {
+			return true
+		}
 		return first.kind == values.Text && r.phrases() == 1 && c.isApart(r) && !c.sparse && strings.Contains(first.text, " ")
 	}
 }
@@ -150,7 +165,7 @@ func (c *closer) isDoubtful(r *row) bool {
 // label returns the label of a row that also has a figure.
 func (r *row) label() (label, bool) {
 	name, found := labelOf(r.values())
-	return name, found && ((name.bare && strings.Map(keepDigit, name.text) != "") || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
+	return name, found && ((name.bare && strings.Map(keepDigit, r.words()) != "") || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
 }
 
 // statedCount returns the number in a row such as "(12 rows)" or "Record count: 12".
@@ -178,12 +193,12 @@ func withoutClosing(rows []row, given overrides) []row {
 	if given.footerRows != nil && *given.footerRows > 0 {
 		return rows[:max(len(rows)-*given.footerRows, 1)]
 	}
-	width := usualWidth(rows)
+	all, width := len(rows), usualWidth(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.filled == 1 }))
 	for !given.basic && len(rows) > fewest {
 		r := &rows[len(rows)-1]
 		_, isLabelled := r.label()
 		_, isCount := r.statedCount()
-		isPrinted := rule.MatchString(r.words()) || (r.phrases() <= 2 && printersMark.MatchString(r.words()))
+		isPrinted := rule.MatchString(r.words()) || ((r.phrases() <= 2 || len(rows) == all) && printersMark.MatchString(r.words()))
 		if !isLabelled && !isCount && !isPrinted && (r.cells[0].kind != values.Text || r.phrases()*2 > width) {
 			break
 		}

@@ -62,7 +62,7 @@ func countComments(rows []row, given overrides) int {
 		return n - 1
 	case len(rest) > 1 && headsValues(&rest[0], rest[1:]) && (n > 1 || first < 0 || last.holdsData() || contrastOf(rest[0], rest[1:]).headings > 1):
 		return n
-	case given.markerGiven && n < len(rows) && !isData(rest):
+	case (given.markerGiven || (widest == 1 && last.cells[0].isWords() && !strings.HasPrefix(last.cells[0].text, "# of "))) && n < len(rows) && !isData(rest):
 		return n
 	case first >= 0 && !given.markerGiven:
 		return first

@@ -15,10 +15,11 @@ type layout struct {
 	skip             int64 // lines above the header
 	noHeader         bool
 	headerRows       int
-	rowNames         bool // the header lacks its first heading
-	width            int  // of the first record
-	leastWidth       int  // that the table has, whatever its first record
-	lineFeeds        bool // its lines end in LF or CRLF
+	rowNames         bool   // the header lacks its first heading
+	names            string // as in report.HeaderShape
+	width            int    // of the first record
+	leastWidth       int    // that the table has, whatever its first record
+	lineFeeds        bool   // its lines end in LF or CRLF
 
 	pattern pattern
 	// marker starts the lines that may be comments, and afterComments is set when some are above the table.

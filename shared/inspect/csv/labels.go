@@ -33,7 +33,7 @@ var spellings = func() map[string]bool {
 
 // edges has the first and the last bytes of each, so that most cells are passed over at once.
 var edges = func() (known [1 << 14]bool) {
-	for _, word := range slices.AppendSeq([]string{"Grand", "GRAND", "I alt", "i alt"}, maps.Keys(spellings)) {
+	for _, word := range slices.AppendSeq([]string{"Grand", "GRAND", "All", "Overall", "I alt", "i alt"}, maps.Keys(spellings)) {
 		known[edgeOf([]byte(word))], known[edgeOf([]byte(word[len(word)-edgeBytes:]))] = true, true
 	}
 	return known
@@ -98,7 +98,7 @@ func labelOf(cells [][]byte) (l label, found bool) {
 		if len(cell) == 0 {
 			continue
 		}
-		if mayBeLabel(cell) && mentionsTotal(cell) {
+		if mayBeLabel(cell) && (string(cell) == "All" || string(cell) == "Overall" || mentionsTotal(cell)) {
 			return describeLabel(i, string(bytes.TrimSpace(cell))), true
 		}
 		if seen++; seen == looked {
@@ -132,9 +132,9 @@ var (
 		`((report|data|file|this \w+( was)?|date|last) )?(generated|printed|exported|downloaded|created|produced|prepared|extracted|retrieved|run|updated|refreshed)` +
 		`( (on|at|by|from|with|using|date|time)\b|\W*\d|:)|(report|print|export|run) (date|time)\b|as (of|at) .*\d|` +
 		`(erstellt|gedruckt|exportiert|généré|imprimé|édité|generado|impreso|gerado|generato|stampato|gegenereerd|aangemaakt)(\s|:)|` +
-		`(sources?|notes?|quelle|stand|fuente|fonte|bron|disclaimer) ?:|copyright\b|end of (the )?(report|file|data|statement|list)|(end|eof|confidential)\W*$)|` +
+		`(sources?|notes?|quelle|stand|fuente|fonte|bron|disclaimer) ?:|copyright\W*(c\b|\d)|no (\w+ ){1,3}(found|available|returned)|(closing|ending|opening) balance|kontostand|(end)?saldo\b|end of (the )?(report|file|data|statement|list)|(end|eof|confidential)\W*$)|` +
 		`^\W*©`)
-	rule = regexp.MustCompile(`^[-=_*]{3}[-=_*+ ]*$`)
+	rule = regexp.MustCompile("^[-=_*`]{3}[-=_*+ ]*$")
 	// rowCount has the number of rows in one of its groups.
 	rowCount = regexp.MustCompile(`(?i)^\W*(?:(?:(?:total|number of|no\.? of|anzahl) )*(?:` + rowWords + `|(?:row |record |line )?count|trailer|anzahl)` +
 		`(?: returned| exported| total)?[ :=]+` + wholeNumber + `|(?:total[ :=]+)?` + wholeNumber + ` (?:` + rowWords + `|row|record|row\(s\))(?: [a-z]+){0,2})[ .)*]*$`)

@@ -39,7 +39,11 @@ func newLedger(p *pattern) *ledger {
 
 func (l *ledger) add(cells [][]byte, line int64) {
 	into := &l.recent
-	if name, found := labelOf(cells); found {
+	name, found := labelOf(cells)
+	if !found && l.earlier.rows+l.recent.rows+l.claimed.rows == 0 && len(cells[0]) == 0 {
+		found = true // a total above its rows may have no label
+	}
+	if found {
 		proved := l.recent.rows > 0 && l.recent.agreement(cells, name.column).holds()
 		if proved || name.partial {
 			l.subtotals.add(line)
@@ -48,11 +52,13 @@ func (l *ledger) add(cells [][]byte, line int64) {
 		}
 		l.labelled.add(line)
 		into = &l.claimed
+	} else {
+		name.column = -1
 	}
 	into.rows++
 	var f values.Figure
 	for _, i := range l.added {
-		if i < len(cells) && len(cells[i]) > 0 && f.Parse(cells[i]) {
+		if name.column < i && i < len(cells) && len(cells[i]) > 0 && f.Parse(cells[i]) {
 			into.columns[i].add(1, &f.Read, &f.Read, &f.Read, &f.Scale)
 		}
 	}
@@ -90,7 +96,8 @@ func (s *sum) equals(f values.Figure) bool {
 	for i, figure := range f.Read {
 		slack := 1e-13 * float64(s.count) * max(-s.low[i], s.high[i])
 		if scale := min(s.scale[i], f.Scale[i]); max(s.scale[i], f.Scale[i]) > 0 {
-			slack += min(float64(s.count+1)/2/math.Pow10(scale), 1.001e-3*math.Abs(figure))
+			units := min(float64(s.count+1)/2, 2*math.Sqrt(float64(s.count))) // errors of rounding mostly cancel out
+			slack += min(units/math.Pow10(scale), 1.001e-3*math.Abs(figure))
 		}
 		if math.Abs(s.total[i]-figure) <= slack {
 			return true

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,13 @@ func (p *pattern) kindOf(column int) values.Kind {
 	return values.Empty
 }
 
+var rankHeading = regexp.MustCompile(`(?i)^(rank|position|pos|place|id|no\.?|nr\.?|#)$|[ _]id$`)
+
+// withoutRanks takes the columns that number the rows out of those that are added up: 1 and 2 make 3 by chance.
+func (p *pattern) withoutRanks(header *row) {
+	p.figures = slices.DeleteFunc(p.figures, func(i int) bool { return i < len(header.cells) && rankHeading.MatchString(header.cells[i].text) })
+}
+
 func (p *pattern) isConstant(column int) bool { return column < len(p.varied) && !p.varied[column] }
 
 // contradicts reports whether the row has too many values, or one of another kind than its column.
@@ -65,9 +73,13 @@ func (p *pattern) isApart(r *row) bool {
 }
 
 // placeholders stand for a value in words. Over numbers they are a first row with gaps, and not headings.
-var placeholders = strings.Fields("unknown pending missing absent none nil tbd tba tbc withheld suppressed redacted error invalid closed ? . .. ... x")
+var placeholders = strings.Split("unknown|pending|missing|absent|none|not set|not provided|other|blank|nil|tbd|tba|tbc|withheld|suppressed|redacted|error|invalid|closed|?|.|..|...|x", "|")
 
-func (c sampled) isPlaceholder() bool { return slices.Contains(placeholders, strings.ToLower(c.text)) }
+// isPlaceholder also knows a bound, such as <0.5.
+func (c sampled) isPlaceholder() bool {
+	bound := strings.TrimLeft(c.text, "<>≤≥~= ")
+	return slices.Contains(placeholders, strings.ToLower(strings.Trim(c.text, "()[]"))) || (bound != c.text && new(values.Figure).Parse([]byte(bound)))
+}
 
 // repeats reports whether any text but the empty one occurs twice.
 func repeats(texts []string) bool {

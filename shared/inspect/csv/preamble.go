@@ -62,7 +62,7 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 		return false
 	}
 	dataRows, wordRows, allowed := 0, 0, 0
-	if gap && len(body) > 1 && !header.holdsYears() {
+	if gap && (len(body) > 1 || above[0].count < header.count) && !header.holdsYears() {
 		allowed = 2
 	}
 	// A single word among numbers may be a row's, under a header that is one of the rows of words above.
@@ -83,6 +83,16 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 		return standsOut && pairs && dataRows == 0 && (wordRows > 1 || strings.Map(keepDigit, above[0].words()) != "")
 	}
 	return dataRows <= allowed && (len(body) > 1 || above[0].count < header.count)
+}
+
+// isTableOver reports whether what would be left out is the file's main table, and what stands below it only a summary.
+func isTableOver(above, below []row) bool {
+	const longestSummary = 7
+	first := slices.IndexFunc(above, func(r row) bool { return r.holdsData() })
+	if alike := countAlike(above); alike <= longestSummary || alike <= len(below) {
+		return false
+	}
+	return above[first].cells[0].kind != values.Text || (first > 0 && above[first-1].count >= above[first].count && !above[first-1].isLabelled())
 }
 
 // countAlike counts the rows of data that have the kinds of the row before them.
@@ -113,12 +123,15 @@ func isPreambleOverText(above []row, header *row, body []row, gap bool) bool {
 		!repeats(textsOf(header.cells)) && !repeatsBelow(*header, body)
 }
 
-// countPreambleOverData is countPreamble for a file without a header, whose preamble must end in a blank line.
+// countPreambleOverData is countPreamble for a file without a header, whose preamble must be plainly set apart.
 func countPreambleOverData(rows []row) int {
 	for i := 1; i < min(len(rows)-1, maxPreambleRows); i++ {
 		first, last := &rows[i], &rows[i-1]
 		if last.cells[0].kind != values.Text {
 			break
+		}
+		if endsSettings(rows[:i], near(rows[i:])) {
+			return i
 		}
 		if !first.afterGap || first.count < 2 || rows[i+1].afterGap || !isData(near(rows[i:])) {
 			continue
@@ -133,4 +146,18 @@ func countPreambleOverData(rows []row) int {
 		}
 	}
 	return 0
+}
+
+// endsSettings reports whether several keys and values stand right over rows that start with a number or a date, and the last cannot head them.
+func endsSettings(above, body []row) bool {
+	pairs := 0
+	for _, r := range above {
+		if r.count > 2 {
+			return false
+		}
+		pairs += r.count / 2
+	}
+	last := &above[len(above)-1]
+	return pairs >= 3 && (last.count == 1 || last.holdsData()) && body[0].count > 1 && isTyped(body[0].cells[0].kind) &&
+		isTyped(usualKind(column(body, 0))) && isData(body)
 }

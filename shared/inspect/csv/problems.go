@@ -111,7 +111,7 @@ func (p *pass) defects(columns []report.Column) []defect {
 	if t := &s.misread; t.count > 0 {
 		misreadWayOut := "Otherwise, quote each such value and double the quotes inside it."
 		if !p.tidy && s.wrapped.count == t.count {
-			misreadWayOut = `Values written as ="…" need none: turn on ` + "`tidy` to read the text inside the quotes."
+			misreadWayOut = `Values written as ="…" need none: turn on ` + "`typed` and `tidy` to read the text inside the quotes."
 		}
 		defects = append(defects, defect{t.refusal(codeMisreadQuote, columns,
 			fmt.Sprintf("%s a quote that the engine would misread (%s; %s).",

@@ -14,6 +14,7 @@ type reading struct {
 	noHeader   bool
 	headerRows int
 	rowNames   bool
+	names      string // their hash
 	width      int
 	// misfit weighs the rows that the reading does not explain.
 	misfit int
@@ -34,7 +35,10 @@ func read(s *sample, given overrides) *reading {
 		return r
 	}
 	if rows = append(rows[:1:1], withoutComments(rows[1:], given)...); s.whole {
+		// What closes the table under one separator may be its rows under another.
+		all := len(rows)
 		rows = withoutClosing(rows, given)
+		r.misfit = all - len(rows)
 	}
 	start := r.findStart(rows, given)
 	if r.table = rows[start:]; !r.noHeader {
@@ -44,7 +48,7 @@ func read(s *sample, given overrides) *reading {
 		r.leftOut = len(r.titles)
 	}
 
-	r.width, r.misfit = r.table[0].fields, 2*s.oddRecords+min(len(r.titles), 1)
+	r.width, r.misfit = r.table[0].fields, r.misfit+2*s.oddRecords+min(len(r.titles), 1)
 	if r.noHeader {
 		r.width = max(r.width, usualWidth(r.table))
 	}
@@ -64,22 +68,29 @@ func read(s *sample, given overrides) *reading {
 
 // findStart returns the index of the row that has the names, or of the first row of a file without any.
 func (r *reading) findStart(rows []row, given overrides) (start int) {
-	if !r.noHeader && given.rowNames && given.headerRows <= 1 {
-		if at := findRowNames(rows, given); at >= 0 {
+	known := -1
+	if !r.noHeader && !given.basic && given.headerRow == 0 && given.before.Names != "" {
+		known = slices.IndexFunc(rows[:min(len(rows), maxPreambleRows+1)], func(row row) bool { return row.hash() == given.before.Names })
+	}
+	hadNone := given.before.Rows > 0 && !given.before.RowNames
+	if !r.noHeader && given.rowNames && given.headerRows <= 1 && !hadNone {
+		if at := findRowNames(rows[max(known, 0):], given); at >= 0 {
 			r.rowNames = true
-			return at
+			return max(known, 0) + at
 		}
 	}
 	switch {
-	case given.headerRow > 0:
-		return 0
+	case given.headerRow > 0 || known >= 0:
+		return max(known, 0)
 	case r.noHeader && given.basic:
 		return countTitlesOverData(rows)
 	case r.noHeader:
 		return max(countTitlesOverData(rows), countPreambleOverData(rows))
 	}
 	if start = countTitles(rows); !given.basic {
-		start += countPreamble(rows[start:])
+		if start += countPreamble(rows[start:]); isTableOver(rows[:start], rows[start:]) {
+			return r.findStart(rows[:start], given)
+		}
 	}
 	if start > 0 || given.noHeader != nil || given.headerRows > 1 {
 		return start
@@ -94,6 +105,9 @@ func (r *reading) findStart(rows []row, given overrides) (start int) {
 // takeHeader puts one row in place of the header's, and returns the index of the first of those.
 func (r *reading) takeHeader(rows []row, names int, given overrides) (first int) {
 	header := rows[names]
+	if names > 0 && !given.basic {
+		r.names = header.hash()
+	}
 	if first, r.headerRows = names, 1; r.rowNames {
 		header = withRowNames(header)
 	} else {
@@ -109,7 +123,7 @@ func (r *reading) takeHeader(rows []row, names int, given overrides) (first int)
 
 func (r *reading) layout(firstLine int64, given overrides) layout {
 	l := layout{
-		delimiter: r.delimiter, quote: r.quote, skip: firstLine - 1, noHeader: r.noHeader, headerRows: r.headerRows, rowNames: r.rowNames,
+		delimiter: r.delimiter, quote: r.quote, skip: firstLine - 1, noHeader: r.noHeader, headerRows: r.headerRows, rowNames: r.rowNames, names: r.names,
 		width: r.width, lineFeeds: r.lineFeeds, marker: r.marker, afterComments: r.comments > 0,
 	}
 	if len(r.table) == 0 {
@@ -138,6 +152,9 @@ func (r *reading) layout(firstLine int64, given overrides) layout {
 		return isLabelled
 	})
 	l.pattern, l.hasLabels = patternOf(plain, max(l.width, l.leastWidth), r.marker), len(plain) < len(body)
+	if !r.noHeader {
+		l.pattern.withoutRanks(&r.table[0])
+	}
 	l.firstRowDiffers = (r.noHeader && isHeader(r.table)) || (!r.noHeader && isData(r.table))
 	l.likelyStart = likelyStart(r.table)
 	return l

@@ -29,16 +29,17 @@ func (p *pass) report(preview []byte) report.Report {
 		Notes:   append([]string{}, s.layout.notes...),
 
 		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder, FirstRowDiffers: s.layout.firstRowDiffers,
-		Tidy: p.tidy, Header: report.HeaderShape{RowNames: s.layout.rowNames}, FirstRows: s.firstRows,
+		Tidy: p.tidy, Header: report.HeaderShape{RowNames: s.layout.rowNames, Names: s.layout.names}, FirstRows: s.firstRows,
 	}
 	rep.CSVRows.Comments, _ = s.comments.rowsFilter(s.width)
 	if p.tidy {
 		rep.CellBytes -= s.wrapped.lostBytes
 	}
 	if rows := len(s.header); rows > 1 {
-		if rep.Dialect.HeaderRows = rows; p.given.headerRows == 0 {
-			rep.Header.Rows = rows
-		}
+		rep.Dialect.HeaderRows = rows
+	}
+	if p.given.headerRows == 0 && !p.given.basic && (s.rows > 0 || len(s.header) > 1) {
+		rep.Header.Rows = len(s.header)
 	}
 	names, used := columnNames(s.headings), s.usedWidth()
 	for i, name := range names {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +38,11 @@ func lacksFirstHeading(header *row, body []row, didBefore bool) bool {
 	if header.cells[0].quoted && body[0].cells[0].quoted {
 		return true
 	}
+	for kind, heading := range keyHeadings {
+		if heading.MatchString(header.cells[0].text) && usualKind(names) == kind && usualKind(column(body, 1)) != kind {
+			return false
+		}
+	}
 	for i := 1; i < min(header.fields+1, sampleCells); i++ {
 		cells := column(body, i)
 		inSentence := len(cells) > 0 && !header.isProse() && !slices.ContainsFunc(cells, func(c sampled) bool { return !c.spaced })
@@ -46,6 +52,12 @@ func lacksFirstHeading(header *row, body []row, didBefore bool) bool {
 		}
 	}
 	return header.fields > 1 && len(body) > 1
+}
+
+// keyHeadings say what the column under them holds. If the first column holds that, it has its heading.
+var keyHeadings = map[values.Kind]*regexp.Regexp{
+	values.Number: regexp.MustCompile(`(?i)(\b|_)(id|no|nr|number|year)\b`),
+	values.Time:   regexp.MustCompile(`(?i)date|datum|day|time`),
 }
 
 // isDecimals reports whether a cell is like the 05 of 1,05.

@@ -2,6 +2,8 @@ package csv
 
 import (
 	"bytes"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"unicode"
@@ -157,6 +159,10 @@ func (r *row) values() [][]byte {
 		cells[i] = []byte(c.text)
 	}
 	return cells
+}
+
+func (r *row) hash() string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(textsOf(r.cells[:min(len(r.cells), r.filled)]), "\x00"))))
 }
 
 // words is the row's text, as it would read without separators.

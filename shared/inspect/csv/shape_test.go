@@ -80,6 +80,10 @@ func TestLeavesOutClosingRows(t *testing.T) {
 		"a padded page":          {text: sales + "Page 1 of 1,\n", rows: 3, note: leftOut},
 		"a date beside its word": {text: sales + "Generated on,2026-03-14\n", rows: 3, note: leftOut},
 		"a footnote":             {text: sales + "\nFigures are rounded to whole units.\n", rows: 3, note: leftOut},
+		"a signature":            {text: sales + "\n\nMy list\nCopyright (c) 2026 Example\n", rows: 3, note: leftOut},
+		"a balance":              {text: bookings + "Kontostand,2026-03-03,125.75\n", rows: 3, note: leftOut},
+		"more remarks than rows": {text: sales + "Total,60\n_____\nFootnote\n© Example\nOne\nTwo\n", rows: 3, note: leftOut},
+		"a fence":                {text: "```csv\n" + sales + "```\n", rows: 3, note: leftOut},
 		"a legend":               {text: sales + "\nT2: the air at 2 m\nW10: total wind at 10 m\n", rows: 3, note: leftOut},
 		"a long disclaimer":      {text: sales + "\n\"Note: this is\nnot advice\"\n", rows: 3, note: leftOut},
 		"a closing balance":      {text: "day,text,in,out\n2026-03-01,a,1,\n2026-03-02,b,,2\n\nClosing balance,7\n", rows: 2, note: leftOut},
@@ -89,7 +93,7 @@ func TestLeavesOutClosingRows(t *testing.T) {
 		"told many":              {text: sales + strings.Repeat("words, and, more\n", 400), rows: 3, note: "400 rows", given: report.Overrides{FooterRows: new(400)}},
 	}
 	for _, label := range []string{
-		"TOTAL", "Totals", "Grand Total:", "*** Total ***", "Total (3 regions)", "Total units", "All regions total", "Sum", "Gesamtsumme", "Total général",
+		"TOTAL", "All", "Totals", "Grand Total:", "*** Total ***", "Total (3 regions)", "Total units", "All regions total", "Sum", "Gesamtsumme", "Total général",
 		"Totale", "Totaal", "Razem", "I alt", "Yhteensä", "Toplam", "Итого", "ВСЕГО:", "Σύνολο", "合計", "总计", "합계", "المجموع", "Tổng cộng",
 	} {
 		cases[label] = shapeCase{text: sales + label + ",60\n", rows: 3, note: leftOut}
@@ -106,37 +110,45 @@ func TestLeavesOutClosingRows(t *testing.T) {
 func TestKeepsWhatOnlyLooksLikeAClosingRow(t *testing.T) {
 	t.Parallel()
 	runShapes(t, map[string]shapeCase{
-		"a company":                   {text: "company,sites\nBP,10\nShell,20\nTotal,17\n", rows: 3, note: unsure},
-		"a company with a country":    {text: "company,land,sites\nBP,UK,10\nShell,NL,20\nTotal,France,30\n", rows: 3, note: unsure},
-		"a company with an id":        {text: "id,company,sites\n1,BP,10\n2,Shell,20\n3,Total,17\n", rows: 3, note: unsure},
-		"a company with a rank":       {text: "company,rank,share\nBP,1,10.5\nShell,2,20.5\nTotal,3,17.5\n", rows: 3, note: unsure},
-		"a company as many as rows":   {text: "company,sites\nBP,10\nShell,20\nTotal,2\n", rows: 3, note: unsure},
-		"one column of two adds up":   {text: "company,sites,staff\nBP,10,50\nShell,20,70\nTotal,30,90\n", rows: 3, note: unsure},
-		"a company above a remark":    {text: "company,sites\nBP,10\nShell,20\nTotal,17\nPage 1 of 1\n", rows: 3, note: "`footer_rows` to 2"},
-		"a longer name":               {text: "company,site,units\nBP,a,10\nShell,b,20\nTotal Energies,c,30\n", rows: 3, note: "is kept"},
-		"one word":                    {text: sales + "TotalEnergies,60\n", rows: 4},
-		"a shop":                      {text: "day,shop,paid\n2026-03-01,Cafe,5\n2026-03-01,Total Wine,5\n", rows: 2, note: "is kept"},
-		"merely the sum":              {text: sales + "East,60\n", rows: 4},
-		"the sum without a label":     {text: sales + ",60\n", rows: 4, note: unsure},
-		"off by one":                  {text: sales + "Total,61\n", rows: 4, note: unsure},
-		"a count that is wrong":       {text: sales + "(5 rows)\n", rows: 4, note: unsure},
-		"words":                       {text: "word,kind\nadd,verb\nsum,noun\n", rows: 2},
-		"the only row":                {text: "region,units\nTotal,30\n", rows: 1},
-		"pages":                       {text: "page,views\nPage 1,10\nPage 2,20\nPage 3,\n", rows: 3, note: unsure},
-		"a status":                    {text: "status,n\nOpen,1\nCreated,\n", rows: 2},
-		"a short last row":            {text: sales + "East\n", rows: 4},
-		"a short last row after gap":  {text: sales + "\nEast\n", rows: 4, note: "blank"},
-		"words that may be a remark":  {text: sales + "Isle of Man\n", rows: 4, note: unsure},
-		"figures that are totals":     {text: "item,sum\nSales,10\nOther,20\nTotal income,30\nTotal costs,12\n", rows: 4, note: "subtotal"},
-		"rows that are numbered":      {text: "k,v\nrow,0\nrow,1\n", rows: 2},
-		"one column":                  {text: "title\nIntro\nPage 1 of 2\n", rows: 2},
-		"told":                        {text: sales + "Total,60\n", rows: 4, note: "would have to be 1", given: report.Overrides{FooterRows: new(0)}},
-		"subtotals":                   {text: "k,n\na,10\nb,20\nNorth total,30\nc,15\nSouth total,15\n", rows: 5, note: "subtotals of other rows, and are kept (lines 4 and 6)"},
-		"subtotals and a total":       {text: "k,n\na,10\nb,20\nSubtotal,30\nc,15\nSubtotal,15\nTotal,45\n", rows: 5, note: "(lines 4 and 6)"},
-		"a total above its rows":      {text: "k,n\nTotal,30\na,10\nb,20\n", rows: 3, note: "a subtotal of other rows, and is kept (line 2)"},
-		"a company among the rows":    {text: "k,n\na,10\nTotal,17\nb,20\n", rows: 3},
-		"a total far above the end":   {text: sales + "Total,60\n" + strings.Repeat("\n", 3<<20), rows: 4, note: "subtotal"},
-		"a subtotal in a longer file": {text: sales + "Total,60\n" + strings.Repeat("East,1\n", 1<<18), rows: 4 + 1<<18, note: "subtotal"},
+		"a company":                     {text: "company,sites\nBP,10\nShell,20\nTotal,17\n", rows: 3, note: unsure},
+		"a company with a country":      {text: "company,land,sites\nBP,UK,10\nShell,NL,20\nTotal,France,30\n", rows: 3, note: unsure},
+		"a company with an id":          {text: "id,company,sites\n1,BP,10\n2,Shell,20\n3,Total,17\n", rows: 3, note: unsure},
+		"a company with a rank":         {text: "company,rank,share\nBP,1,10.5\nShell,2,20.5\nTotal,3,17.5\n", rows: 3, note: unsure},
+		"a company as many as rows":     {text: "company,sites\nBP,10\nShell,20\nTotal,2\n", rows: 3, note: unsure},
+		"one column of two adds up":     {text: "company,sites,staff\nBP,10,50\nShell,20,70\nTotal,30,90\n", rows: 3, note: unsure},
+		"a company above a remark":      {text: "company,sites\nBP,10\nShell,20\nTotal,17\nPage 1 of 1\n", rows: 3, note: "`footer_rows` to 2"},
+		"a longer name":                 {text: "company,site,units\nBP,a,10\nShell,b,20\nTotal Energies,c,30\n", rows: 3, note: "is kept"},
+		"one word":                      {text: sales + "TotalEnergies,60\n", rows: 4},
+		"a shop":                        {text: "day,shop,paid\n2026-03-01,Cafe,5\n2026-03-01,Total Wine,5\n", rows: 2, note: "is kept"},
+		"merely the sum":                {text: sales + "East,60\n", rows: 4},
+		"the sum without a label":       {text: sales + ",60\n", rows: 4, note: unsure},
+		"off by one":                    {text: sales + "Total,61\n", rows: 4, note: unsure},
+		"a count that is wrong":         {text: sales + "(5 rows)\n", rows: 4, note: unsure},
+		"words":                         {text: "word,kind\nadd,verb\nsum,noun\n", rows: 2},
+		"the only row":                  {text: "region,units\nTotal,30\n", rows: 1},
+		"pages":                         {text: "page,views\nPage 1,10\nPage 2,20\nPage 3,\n", rows: 3, note: unsure},
+		"a status":                      {text: "status,n\nOpen,1\nCreated,\n", rows: 2},
+		"a company in third place":      {text: "company,rank\nBP,1\nShell,2\nTotal,3\n", rows: 3, note: unsure},
+		"a company with the third id":   {text: "key,name\n1,BP\n2,Shell\n3,Total\n", rows: 3, note: unsure},
+		"a key named rows":              {text: "key,value\na,7\nb,9\nrows,2\n", rows: 3, note: unsure},
+		"sparse rows under a total":     {text: "line,sum\nCash,10\nStock,20\nTotal,30\nLoans,\nEquity,\n", rows: 5, note: "subtotal"},
+		"a name like a notice":          {text: sales + "Copyright Centre,\nZed,\n", rows: 5},
+		"a total of durations":          {text: "task,time\na,01:00\nb,02:30\nTotal,03:30\n", rows: 3, note: unsure},
+		"rows that are missing":         {text: "k,n\n" + strings.Repeat("a,1.25\n", 8000) + "Total,10005.00\n", rows: 8001, note: unsure},
+		"a first total without a label": {text: "ad,n\n,30\na,10\nb,20\n", rows: 3, note: "(line 2)"},
+		"a short last row":              {text: sales + "East\n", rows: 4},
+		"a short last row after gap":    {text: sales + "\nEast\n", rows: 4, note: "blank"},
+		"words that may be a remark":    {text: sales + "Isle of Man\n", rows: 4, note: unsure},
+		"figures that are totals":       {text: "item,sum\nSales,10\nOther,20\nTotal income,30\nTotal costs,12\n", rows: 4, note: "subtotal"},
+		"rows that are numbered":        {text: "k,v\nrow,0\nrow,1\n", rows: 2},
+		"one column":                    {text: "title\nIntro\nPage 1 of 2\n", rows: 2},
+		"told":                          {text: sales + "Total,60\n", rows: 4, note: "would have to be 1", given: report.Overrides{FooterRows: new(0)}},
+		"subtotals":                     {text: "k,n\na,10\nb,20\nNorth total,30\nc,15\nSouth total,15\n", rows: 5, note: "subtotals of other rows, and are kept (lines 4 and 6)"},
+		"subtotals and a total":         {text: "k,n\na,10\nb,20\nSubtotal,30\nc,15\nSubtotal,15\nTotal,45\n", rows: 5, note: "(lines 4 and 6)"},
+		"a total above its rows":        {text: "k,n\nTotal,30\na,10\nb,20\n", rows: 3, note: "a subtotal of other rows, and is kept (line 2)"},
+		"a company among the rows":      {text: "k,n\na,10\nTotal,17\nb,20\n", rows: 3},
+		"a total far above the end":     {text: sales + "Total,60\n" + strings.Repeat("\n", 3<<20), rows: 4, note: "subtotal"},
+		"a subtotal in a longer file":   {text: sales + "Total,60\n" + strings.Repeat("East,1\n", 1<<18), rows: 4 + 1<<18, note: "subtotal"},
 	})
 }
 
@@ -192,11 +204,14 @@ func TestFindsTheHeaderUnderAPreamble(t *testing.T) {
 		"keys like rows, and a date":  {text: "Account,9001\nFrom,2026-01-01\n" + sales, columns: "region/units", rows: 3, note: "line 3"},
 		"padded keys":                 {text: "Output,,,,\nSite:,Ridge,,,\nKind:,fixed,,,\nTilt:,20,,,\n,,,,\nm,d,h,in,out\n" + numbered("1,1,%d,5,6\n", 24), columns: "m/d/h/in/out", rows: 24, note: "line 6"},
 		"a summary":                   {text: "Opening,5\nIn,6\nOut,7\nClosing,4\n\n" + bookings, columns: "day/text/amount", rows: 3, note: "line 6"},
+		"keys with another separator": {text: "Site:\t45.0\nHeight:\t8.0\n\n" + bookings + "\nText: what it was for\n", columns: "day/text/amount", rows: 3, note: "line 4"},
 		"semicolons":                  {text: "Konto;123\nVon;01.03.2026\nDatum;Betrag\n01.03.2026;1,50\n02.03.2026;2,75\n", columns: "datum/betrag", rows: 2, note: "line 3"},
 		"over units":                  {text: "Model,X1\nDate,2026-01-01\ntime,mass\ns,kg\n1,2\n2,3\n", columns: "time s/mass kg", rows: 2, note: "line 3"},
 		"over dates as headings":      {text: "Cases,2026-03-01,x\n\nland,1/22/26,1/23/26\nit,1,2\nno,3,4\n", columns: "land/1/22/26/1/23/26", rows: 2, note: "line 3"},
 		"over row names":              {text: "Cars\nmpg,cyl\ncoupe,21,6\nvan,18,8\n", columns: "column_1/mpg/cyl", rows: 2, note: "line 2"},
 		"over no header":              {text: "Model,X1\nGain,5\n\n1.5,2,3\n2.5,3,4\n", columns: "column_1/column_2/column_3", rows: 2, note: "line 4"},
+		"right over no header":        {text: "Title,Prices\nCode,D7\nUnit,%\nNotes,\n1989,5.2\n1990,7.0\n", columns: "column_1/column_2", rows: 2, note: "line 5"},
+		"over one row":                {text: "Sales\nAccount,9\n\nname,sum\na,3.00\n", columns: "name/sum", rows: 1, note: "line 4"},
 		"a logger":                    {text: "TOA5,site,CR1000,1234,os,prog,5678,t\nTIMESTAMP,RECORD,Batt,Temp\nTS,RN,Volts,Deg C\n,,Min,Avg\n2026-01-01 00:00:00,0,12.5,3.5\n2026-01-01 01:00:00,1,12.4,3.1\n", columns: "timestamp ts/record rn/batt volts min/temp deg c avg", rows: 2, note: "line 2"},
 		"a word among the numbers":    {text: "name,score\nann,5\nbob,late\ncy,6\ndee,7\n", columns: "name/score", rows: 4},
 		"words under a sparse row":    {text: "name,lo,hi\nann,,\nbob,low,high\ncy,5,6\ndee,7,8\n", columns: "name/lo/hi", rows: 4},
@@ -233,6 +248,7 @@ func TestLeavesOutComments(t *testing.T) {
 		"the last names the columns": {text: "# Gauge, upper\n# year,level\n2025,1.5\n2026,2\n", columns: "year/level", rows: 2, note: "written as a comment"},
 		"with no space":              {text: "##format=2\n#CHROM\tPOS\nc1\t5\nc2\t6\n", columns: "chrom/pos", rows: 2, note: "written as a comment"},
 		"with spaces":                {text: "# x, y\n1,2\n3,4\n", columns: "x/y", rows: 2, note: "written as a comment"},
+		"over one column":            {text: "#TYPE Some.Thing\nName\nann\n", columns: "name", rows: 1, note: "line 2"},
 		"and no rows":                {text: "# Gauge\n# year,level\n", columns: "year/level", rows: 0, note: "written as a comment"},
 		"among the rows":             {text: levels + "# new sensor\n#old\n# a, b, c\n# a,b,c,d\n# a 12\" pipe,\"x\n# padded,,\n2026,2,1\n", rows: 3, note: "6 lines start with"},
 		"among colours":              {text: "colour,uses\n#ff0000,3\n# warm ones\n#00ff00,4\n", rows: 2, note: comment},
@@ -256,33 +272,42 @@ func TestJoinsTheRowsOfAHeader(t *testing.T) {
 	const joined, quarters, figures = "joined with a space", "region/q1 units/q1 cost/q2 units/q2 cost", "North,1,2,3,4\nSouth,5,6,7,8\n"
 	two := report.Overrides{HeaderRows: 2}
 	runShapes(t, map[string]shapeCase{
-		"units":                    {text: "time,mass\ns,kg\n1,2\n", columns: "time s/mass kg", rows: 1, note: joined},
-		"units in brackets":        {text: "site,flow,share\n,(cusecs),[-]\na,1,2\n", columns: "site/flow (cusecs)/share [-]", rows: 1, note: joined},
-		"units with signs":         {text: "at,temp,wind,n\nUTC,°C,m/s,-\n2026-01-01T00:00:00Z,1,2,3\n", columns: "at utc/temp °c/wind m/s/n", rows: 1, note: joined},
-		"thousands":                {text: "land,sales,cost\n,£000,£000\nit,1,2\n", columns: "land/sales £000/cost £000", rows: 1, note: joined},
-		"units that are not known": {text: "site,a,b\n,furlongs,firkins\nx,1,2\n", columns: "site/a furlongs/b firkins", rows: 1, note: joined},
-		"codes over descriptions":  {text: "id,B01,B02,B03\nArea,All,Men,Women\nx,3,1,2\n", columns: "id area/b01 all/b02 men/b03 women", rows: 1, note: joined},
-		"groups":                   {text: ",Q1,,Q2,\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
-		"groups under a title":     {text: "Sales,,,,\n\n,Q1,,Q2,\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
-		"merged downwards":         {text: "Region,Q1,,Q2,\n,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
-		"repeated groups":          {text: "Region,Q1,Q1,Q2,Q2\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
-		"years as groups":          {text: ",2025,,2026,\nland,in,out,in,out\n" + figures, columns: "land/2025 in/2025 out/2026 in/2026 out", rows: 2, note: joined},
-		"years as names":           {text: ",In,,Out,\nland,2025,2026,2025,2026\n" + figures, columns: "land/in 2025/in 2026/out 2025/out 2026", rows: 2, note: joined},
-		"groups of other names":    {text: ",Sales,,Staff,\nland,net,gross,full,part\n" + figures, columns: "land/sales net/sales gross/staff full/staff part", rows: 2, note: joined},
-		"groups and units":         {text: ",A,,B,\nk,x,y,x,y\n,m,s,m,s\n" + figures, columns: "k/a x m/a y s/b x m/b y s", rows: 2, note: joined},
-		"a centred title":          {text: ",Sales,,,\nRegion,a,b,c,d\n" + figures, columns: "region/a/b/c/d", rows: 2, note: "title"},
-		"a title in two places":    {text: "Sales,,Printed by Ann,,\nRegion,a,b,c,d\n" + figures, columns: "region/a/b/c/d", rows: 2, note: "title"},
-		"a first row of markers":   {text: "k,a,b\n,NA,N/A\nx,1,2\n", columns: "k/a/b", rows: 2},
-		"a first row of words":     {text: "k,a,b\n,pending,unknown\nx,1,2\ny,3,4\n", columns: "k/a/b", rows: 3, note: "*"},
-		"a size":                   {text: "item,size\nshirt,m\nshoe,42\nhat,7\n", columns: "item/size", rows: 3},
-		"currencies":               {text: "from,to\nUSD,EUR\n", columns: "from/to", rows: 1},
-		"a first row of money":     {text: "k,a\nx,$5\ny,$6\n", columns: "k/a", rows: 2, note: "*"},
-		"a first row in brackets":  {text: "a,b\n(5),(6)\n7,8\n", columns: "a/b", rows: 2},
-		"told":                     {text: "name,home\nfirst,town\nann,rome\n", columns: "name first/home town", rows: 1, note: joined, given: two},
-		"told, one group":          {text: "Report\n,Sales,\nRegion,Units,Cost\nNorth,1,2\n", columns: "region/sales units/sales cost", rows: 1, note: joined, given: two},
-		"told, with the line":      {text: "x\na,b\nc,d\n1,2\n", columns: "a c/b d", rows: 1, note: joined, given: report.Overrides{HeaderRow: 2, HeaderRows: 2}},
-		"told one":                 {text: "time,mass\ns,kg\n1,2\n", columns: "time/mass", rows: 2, given: report.Overrides{HeaderRows: 1}},
-		"told one, under groups":   {text: ",Q1,,Q2,\nRegion,a,b,a,b\n" + figures, columns: "region/a/b/a_2/b_2", rows: 2, note: "title", given: report.Overrides{HeaderRows: 1}},
+		"units":                        {text: "time,mass\ns,kg\n1,2\n", columns: "time s/mass kg", rows: 1, note: joined},
+		"units in brackets":            {text: "site,flow,share\n,(cusecs),[-]\na,1,2\n", columns: "site/flow (cusecs)/share [-]", rows: 1, note: joined},
+		"units with signs":             {text: "at,temp,wind,n\nUTC,°C,m/s,-\n2026-01-01T00:00:00Z,1,2,3\n", columns: "at utc/temp °c/wind m/s/n", rows: 1, note: joined},
+		"thousands":                    {text: "land,sales,cost\n,£000,£000\nit,1,2\n", columns: "land/sales £000/cost £000", rows: 1, note: joined},
+		"units that are not known":     {text: "site,a,b\n,furlongs,firkins\nx,1,2\n", columns: "site/a furlongs/b firkins", rows: 1, note: joined},
+		"codes over descriptions":      {text: "id,B01,B02,B03\nArea,All,Men,Women\n7,3,1,2\n", columns: "id area/b01 all/b02 men/b03 women", rows: 1, note: joined},
+		"groups":                       {text: ",Q1,,Q2,\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
+		"groups under a title":         {text: "Sales,,,,\n\n,Q1,,Q2,\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
+		"merged downwards":             {text: "Region,Q1,,Q2,\n,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
+		"repeated groups":              {text: "Region,Q1,Q1,Q2,Q2\nRegion,Units,Cost,Units,Cost\n" + figures, columns: quarters, rows: 2, note: joined},
+		"years as groups":              {text: ",2025,,2026,\nland,in,out,in,out\n" + figures, columns: "land/2025 in/2025 out/2026 in/2026 out", rows: 2, note: joined},
+		"years as names":               {text: ",In,,Out,\nland,2025,2026,2025,2026\n" + figures, columns: "land/in 2025/in 2026/out 2025/out 2026", rows: 2, note: joined},
+		"groups of other names":        {text: ",Sales,,Staff,\nland,net,gross,full,part\n" + figures, columns: "land/sales net/sales gross/staff full/staff part", rows: 2, note: joined},
+		"groups and units":             {text: ",A,,B,\nk,x,y,x,y\n,m,s,m,s\n" + figures, columns: "k/a x m/a y s/b x m/b y s", rows: 2, note: joined},
+		"an index's name":              {text: "Price,Close,High\nTicker,AB,AB\nDate,,\n2026-01-02,1,2\n", columns: "price ticker date/close ab/high ab", rows: 1, note: joined},
+		"underlined names":             {text: "id,name\n--,----\n1,ann\n\n(1 rows affected)\n", columns: "id/name", rows: 1, note: joined},
+		"a first row of bounds":        {text: "at,lead,zinc,iron\n2026-01-01x,<0.5,<0.1,<0.2\n2026-01-02,1,2,3\n", columns: "at/lead/zinc/iron", rows: 2, note: "*"},
+		"a first row of notes":         {text: "land,gdp,pop\nAF,[c],[z]\nAL,1,2\n", columns: "land/gdp/pop", rows: 2, note: "*"},
+		"a first row not set":          {text: "a,b\n(not set),(other)\n1,2\n", columns: "a/b", rows: 2, note: "*"},
+		"a first row of results":       {text: "name,a,b,c\nAnn,DNS,DNF,DSQ\nBob,1,2,3\n", columns: "name/a/b/c", rows: 2, note: "*"},
+		"a unit that recurs":           {text: "a,b\nm,s\n" + strings.Repeat("1,2\n", 9) + "m,3\n", columns: "a/b", rows: 11, note: "*"},
+		"groups from the first column": {text: "Details,,Values,\nid,name,net,gross\n1,a,2,3\n", columns: "details id/details name/values net/values gross", rows: 1, note: joined},
+		"a survey":                     {text: "Start,Progress,Secs,Q1\nStart Date,Progress,Duration,Why?\n2026-01-01,100,30,So\n", columns: "start start date/progress/secs duration/q1 why?", rows: 1, note: joined},
+		"a centred title":              {text: ",Sales,,,\nRegion,a,b,c,d\n" + figures, columns: "region/a/b/c/d", rows: 2, note: "title"},
+		"a title in two places":        {text: "Sales,,Printed by Ann,,\nRegion,a,b,c,d\n" + figures, columns: "region/a/b/c/d", rows: 2, note: "title"},
+		"a first row of markers":       {text: "k,a,b\n,NA,N/A\nx,1,2\n", columns: "k/a/b", rows: 2},
+		"a first row of words":         {text: "k,a,b\n,pending,unknown\nx,1,2\ny,3,4\n", columns: "k/a/b", rows: 3, note: "*"},
+		"a size":                       {text: "item,size\nshirt,m\nshoe,42\nhat,7\n", columns: "item/size", rows: 3},
+		"currencies":                   {text: "from,to\nUSD,EUR\n", columns: "from/to", rows: 1},
+		"a first row of money":         {text: "k,a\nx,$5\ny,$6\n", columns: "k/a", rows: 2, note: "*"},
+		"a first row in brackets":      {text: "a,b\n(5),(6)\n7,8\n", columns: "a/b", rows: 2},
+		"told":                         {text: "name,home\nfirst,town\nann,rome\n", columns: "name first/home town", rows: 1, note: joined, given: two},
+		"told, one group":              {text: "Report\n,Sales,\nRegion,Units,Cost\nNorth,1,2\n", columns: "region/sales units/sales cost", rows: 1, note: joined, given: two},
+		"told, with the line":          {text: "x\na,b\nc,d\n1,2\n", columns: "a c/b d", rows: 1, note: joined, given: report.Overrides{HeaderRow: 2, HeaderRows: 2}},
+		"told one":                     {text: "time,mass\ns,kg\n1,2\n", columns: "time/mass", rows: 2, given: report.Overrides{HeaderRows: 1}},
+		"told one, under groups":       {text: ",Q1,,Q2,\nRegion,a,b,a,b\n" + figures, columns: "region/a/b/a_2/b_2", rows: 2, note: "title", given: report.Overrides{HeaderRows: 1}},
 	})
 }
 
@@ -320,6 +345,26 @@ func TestAVersionWithFewRowsKeepsTheHeaderOfEarlierOnes(t *testing.T) {
 	}
 }
 
+func TestAHeaderUnderAPreambleIsFoundAgainInAVersionWithoutRows(t *testing.T) {
+	t.Parallel()
+	for _, top := range []string{"Account,9001\nCurrency,USD\n\n", "Account:,9001\nPeriod:,January\n\n", "Title\nAccount,9\n\n"} {
+		before := inspectText(t, top+sales, report.Overrides{}).Header
+		for rest, rows := range map[string]int64{"": 0, "No rows were found\n": 0, "East,5\n": 1} {
+			rep, err := Inspect(t.Context(), textSource("Run 2\n"+top+"region,units\n"+rest), report.Options{Header: before})
+			require.NoError(t, err)
+			assert.Equal(t, []any{"region/units", rows}, []any{namesOf(rep), rep.RowCount}, top+rest)
+		}
+	}
+}
+
+func TestRowsDoNotGainNamesInALaterVersion(t *testing.T) {
+	t.Parallel()
+	rep, err := Inspect(t.Context(), textSource("region,units\nNorth,10,EUR\nSouth,20,EUR\n"), report.Options{Header: inspectText(t, sales, report.Overrides{}).Header})
+	require.NoError(t, err)
+	require.NotNil(t, rep.Refusal())
+	assert.Equal(t, codeTooManyValues, rep.Refusal().Code)
+}
+
 func TestBasicDetectionReadsAsBeforeAndSaysWhatItMisses(t *testing.T) {
 	t.Parallel()
 	basic := report.Overrides{Detection: report.BasicDetection}
@@ -344,20 +389,24 @@ func TestARefusalNamesTheLineAtFaultAndTheValueToTry(t *testing.T) {
 		wayOut string
 		then   report.Overrides
 	}{
-		"one longer row":       {text: "a,b\n1,2\n3,4,5\n", line: 3, wayOut: "`extra_columns` to `true`", then: report.Overrides{ExtraColumns: new(true)}},
-		"unquoted names":       {text: "id,name\n1,Smith, John\n2,Doe, Jane\n", line: 2, wayOut: "Quote the values", then: report.Overrides{ExtraColumns: new(true)}},
-		"unquoted decimals":    {text: "item,price\na,1,05\nb,2,75\n", line: 2, wayOut: "Quote the values", then: report.Overrides{ExtraColumns: new(true)}},
-		"row names, forbidden": {text: "a,b\nx,1,2\ny,3,4\n", given: report.Overrides{ExtraColumns: new(false)}, line: 2, wayOut: "`extra_columns`", then: report.Overrides{ExtraColumns: new(true)}},
-		"row names that end":   {text: "a,b\n" + numbered("r%d,1,2\n", 900) + "3,4\n", line: 902, wayOut: "`extra_columns`", then: report.Overrides{ExtraColumns: new(true)}},
-		"an unclear title":     {text: "Staff,list\nname,city,land,team\nann,rome,it,a\nbob,oslo,no,b\n", line: 1, wayOut: "`header_row` to 2.", then: report.Overrides{HeaderRow: 2}},
-		"a title over data":    {text: "Readings\n7,2,3\n4,9,6\n", line: 1, wayOut: "`header_row` to 2 and `no_header` to `true`", then: report.Overrides{HeaderRow: 2, NoHeader: new(true)}},
-		"the wrong line":       {text: "Sales\n\n" + sales, given: report.Overrides{HeaderRow: 1}, line: 1, wayOut: "`header_row` to 3", then: report.Overrides{HeaderRow: 3}},
-		"a blank line":         {text: "Sales\n\n" + sales, given: report.Overrides{HeaderRow: 2}, line: 2, wayOut: "`header_row` to 3", then: report.Overrides{HeaderRow: 3}},
-		"a quote in the title": {text: "\"Sales\n" + sales, line: 1, wayOut: "`header_row` to 2", then: report.Overrides{HeaderRow: 2}},
-		"the wrong separator":  {text: "k;v\na;1,5\nb;2,5\n", given: report.Overrides{Delimiter: ","}, line: 2, wayOut: "`delimiter` to \";\"", then: report.Overrides{Delimiter: ";"}},
-		"other comments":       {text: sales + "% a, b, c\nEast,5\n", line: 5, wayOut: "`comment` to \"%\"", then: report.Overrides{Comment: "%"}},
-		"an unclear footer":    {text: sales + "Ask Ann,Bob,or Cy\nThank you\n", line: 5, wayOut: "`footer_rows` to 2", then: report.Overrides{FooterRows: new(2)}},
-		"comments like rows":   {text: "k,n\n# of shops,5\nx,1\n# a,b,c\n", line: 2, wayOut: "`comment` to \"#\"", then: report.Overrides{Comment: "#"}},
+		"one longer row":                  {text: "a,b\n1,2\n3,4,5\n", line: 3, wayOut: "`extra_columns` to `true`", then: report.Overrides{ExtraColumns: new(true)}},
+		"unquoted names":                  {text: "id,name\n1,Smith, John\n2,Doe, Jane\n", line: 2, wayOut: "Quote the values", then: report.Overrides{ExtraColumns: new(true)}},
+		"unquoted decimals":               {text: "item,price\na,1,05\nb,2,75\n", line: 2, wayOut: "Quote the values", then: report.Overrides{ExtraColumns: new(true)}},
+		"row names, forbidden":            {text: "a,b\nx,1,2\ny,3,4\n", given: report.Overrides{ExtraColumns: new(false)}, line: 2, wayOut: "`extra_columns`", then: report.Overrides{ExtraColumns: new(true)}},
+		"row names that end":              {text: "a,b\n" + numbered("r%d,1,2\n", 900) + "3,4\n", line: 902, wayOut: "`extra_columns`", then: report.Overrides{ExtraColumns: new(true)}},
+		"a last column without a heading": {text: "date,payee\n2026-01-03,Shop,EUR\n2026-01-04,Cafe,EUR\n", line: 2, wayOut: "`extra_columns`", then: report.Overrides{ExtraColumns: new(true)}},
+		"unquoted names first":            {text: "name,city\nSmith, John,Paris\nLee, Ann,Rome\nLee, Bo,Oslo\n", line: 2, wayOut: "Quote the values", then: report.Overrides{ExtraColumns: new(true)}},
+		"a summary under a short table":   {text: "day,n\n" + numbered("2026-01-01,%d\n", 40) + "\nkind,count,sum\na,1,2\nb,3,4\n", line: 43, wayOut: "`footer_rows` to 3", then: report.Overrides{FooterRows: new(3)}},
+		"a summary under a long table":    {text: "day,n\n" + numbered("2026-01-01,%d\n", 200) + "\nkind,count,sum\na,1,2\nb,3,4\n", line: 203, wayOut: "`footer_rows` to 3", then: report.Overrides{FooterRows: new(3)}},
+		"an unclear title":                {text: "Staff,list\nname,city,land,team\nann,rome,it,a\nbob,oslo,no,b\n", line: 1, wayOut: "`header_row` to 2.", then: report.Overrides{HeaderRow: 2}},
+		"a title over data":               {text: "Readings\n7,2,3\n4,9,6\n", line: 1, wayOut: "`header_row` to 2 and `no_header` to `true`", then: report.Overrides{HeaderRow: 2, NoHeader: new(true)}},
+		"the wrong line":                  {text: "Sales\n\n" + sales, given: report.Overrides{HeaderRow: 1}, line: 1, wayOut: "`header_row` to 3", then: report.Overrides{HeaderRow: 3}},
+		"a blank line":                    {text: "Sales\n\n" + sales, given: report.Overrides{HeaderRow: 2}, line: 2, wayOut: "`header_row` to 3", then: report.Overrides{HeaderRow: 3}},
+		"a quote in the title":            {text: "\"Sales\n" + sales, line: 1, wayOut: "`header_row` to 2", then: report.Overrides{HeaderRow: 2}},
+		"the wrong separator":             {text: "k;v\na;1,5\nb;2,5\n", given: report.Overrides{Delimiter: ","}, line: 2, wayOut: "`delimiter` to \";\"", then: report.Overrides{Delimiter: ";"}},
+		"other comments":                  {text: sales + "% a, b, c\nEast,5\n", line: 5, wayOut: "`comment` to \"%\"", then: report.Overrides{Comment: "%"}},
+		"an unclear footer":               {text: sales + "Ask Ann,Bob,or Cy\nThank you\n", line: 5, wayOut: "`footer_rows` to 2", then: report.Overrides{FooterRows: new(2)}},
+		"comments like rows":              {text: "k,n\n# of shops,5\nx,1\n# a,b,c\n", line: 2, wayOut: "`comment` to \"#\"", then: report.Overrides{Comment: "#"}},
 	} {
 		rep := inspectText(t, c.text, c.given)
 		refused := rep.Refusal()

@@ -17,6 +17,9 @@ func stack(rows []row, names int, given overrides) (first, count int) {
 		return names, 1
 	}
 	first, end := names, names+1+countLowerHeaders(rows[names:])
+	if end < len(rows) && underlines(&rows[end]) {
+		end++
+	}
 	for first > max(names-mostDetectedHeaderRows, 0) && !rows[first].afterGap && groupsOver(&rows[first-1], &rows[first]) {
 		first--
 	}
@@ -59,37 +62,77 @@ func countLowerHeaders(rows []row) int {
 
 // continuesHeader judges lower. Upper is nested when it continues a header itself.
 func continuesHeader(upper, lower *row, nested bool, body []row, p *pattern) bool {
-	var numbers, words, units, others int
-	for i, c := range lower.cells {
-		kind := p.kindOf(i)
-		if kind == values.Number {
-			numbers++
-		}
-		switch unit := isUnit(c.text); {
-		case c.kind == values.Empty:
-		case !isTyped(kind) && !unit:
-			others++
-		case !isTyped(kind):
-		case c.isPlaceholder():
-			return false
-		case unit:
-			words, units = words+1, units+1
-		case c.kind != kind || i > 0: // years may be names, but are a first column's values
-			words++
-		}
-	}
+	c, mayBeHeadings := countWords(lower, body, p)
 	merged := lower.cells[0].text == "" && upper.cells[0].text != "" && len(column(body, 0)) == len(body)
 	switch {
+	case !mayBeHeadings:
+		return false
+	case nested && lower.count == 1 && lower.cells[0].text != "": // the name of a data frame's index
+		return isTyped(p.kindOf(0)) || upper.cells[0].text == ""
 	case (upper.count < 2 && len(p.kinds) > 1 && upper.cells[0].text != "") || (upper.isLabelled() && upper.count < lower.count):
 		return false // a title
-	case units > 0 && units*2 >= words && (others == 0 || units > 1):
+	case c.units > 0 && c.units*2 >= c.words && (c.others == 0 || (c.plainUnits > 1 && c.plainUnits > c.others)):
 		return lower.filled <= upper.fields
-	case words < 2 || words*2 < numbers:
+	case c.words < 2 || c.words*2 < c.numberColumns:
 		return false
-	case words >= 3 && (upper.count >= lower.count || nested) && upper.filled <= lower.fields && !upper.holdsData() && !lower.holdsYears() && !repeats(textsOf(lower.cells)):
-		return true // codes over their descriptions
 	}
-	return (merged && others == 0 && !lower.holdsYears()) || groupsOver(upper, lower)
+	return (merged && c.others == 0 && !lower.holdsYears()) || groupsOver(upper, lower) ||
+		(c.words >= 3 && (nested || (isTyped(p.kindOf(0)) && c.others == 0) || echoes(upper, lower)) && describes(upper, lower, nested))
+}
+
+// describes reports whether lower could spell out the codes in upper.
+func describes(upper, lower *row, nested bool) bool {
+	return (nested || upper.count >= lower.count) && upper.filled <= lower.fields && !upper.holdsData() && !lower.holdsYears() && !repeats(textsOf(lower.cells))
+}
+
+// echoes reports whether some cell repeats the one above it, as no value repeats its heading.
+func echoes(upper, lower *row) bool {
+	for i, c := range lower.cells[:min(len(lower.cells), len(upper.cells))] {
+		if c.text != "" && strings.EqualFold(c.text, upper.cells[i].text) {
+			return true
+		}
+	}
+	return false
+}
+
+// wordCount sorts the cells of a row that holds no numbers.
+type wordCount struct {
+	numberColumns int
+	// words stand over numbers and dates. Some are units, which are plain unless only their brackets say so.
+	words, units, plainUnits int
+	// others stand over text, and are no units.
+	others int
+}
+
+// countWords reports false if a word over numbers is one that rows have too.
+func countWords(r *row, body []row, p *pattern) (c wordCount, mayBeHeadings bool) {
+	for i, cell := range r.cells {
+		kind := p.kindOf(i)
+		if kind == values.Number {
+			c.numberColumns++
+		}
+		recurs := func(below sampled) bool { return below.text == cell.text }
+		switch unit := isUnit(cell.text); {
+		case cell.kind == values.Empty:
+		case !isTyped(kind) && !unit:
+			c.others++
+		case !isTyped(kind):
+		case cell.isPlaceholder() || (cell.kind == values.Text && slices.ContainsFunc(column(body, i), recurs)):
+			return c, false
+		case unit:
+			if c.words, c.units = c.words+1, c.units+1; !strings.ContainsAny(cell.text[:1], "([") {
+				c.plainUnits++
+			}
+		case cell.kind != kind || i > 0: // years may be names, but are a first column's values
+			c.words++
+		}
+	}
+	return c, true
+}
+
+// underlines reports whether a row is the dashes that a database's client prints under the names.
+func underlines(r *row) bool {
+	return r.count == r.fields && strings.Trim(r.words(), "- ") == "" && strings.Contains(r.words(), "----")
 }
 
 func (r *row) holdsYears() bool { return slices.ContainsFunc(r.cells, isYear) }
@@ -126,14 +169,14 @@ func groupsOver(upper, lower *row) bool {
 		return !repeats(joinHeadings([][]string{textsOf(upper.cells), names}))
 	}
 	groups := textsOf(upper.cells)
-	if upper.holdsData() || upper.fields != lower.fields || (groups[0] != "" && names[0] != "") {
+	if upper.holdsData() || upper.fields != lower.fields {
 		return false
 	}
-	spans := 0
-	for i := 1; i < len(groups); i++ {
+	spans, mayBeTitle := 0, groups[0] != "" && names[0] != ""
+	for i, group := range groups {
 		switch {
-		case groups[i] == "" || groups[i] == groups[i-1] || names[i] == "":
-		case i+1 == len(groups) || (groups[i+1] != "" && groups[i+1] != groups[i]) || strings.HasSuffix(groups[i], ":"):
+		case group == "" || (i > 0 && group == groups[i-1]) || names[i] == "":
+		case i+1 == len(groups) || (groups[i+1] != "" && groups[i+1] != group) || strings.HasSuffix(group, ":") || (mayBeTitle && strings.Count(group, " ") > 1):
 			return false
 		default:
 			spans++

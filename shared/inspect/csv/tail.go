@@ -13,7 +13,7 @@ import (
 
 // The file's last lines are held back from the scan until it is known which of them are rows.
 const (
-	tailLines = 50
+	tailLines = 100
 	tailBytes = 1 << 20
 	peekBytes = 64 << 10
 )

@@ -181,7 +181,7 @@ func (s *scanner) takeRow() bool {
 	if s.rows++; s.layout.rowNames && p.fields < s.width {
 		s.unnamed.add(s.line)
 	}
-	s.cells, s.spacing = s.cells[:0], s.spacing.after(cells)
+	s.cells, s.spacing = s.cells[:0], s.spacing.after(p.cells)
 	for i, c := range cells {
 		s.cellBytes, s.cells = s.cellBytes+int64(len(c.value)), append(s.cells, c.value)
 		if s.evidence != nil {

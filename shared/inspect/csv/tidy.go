@@ -99,6 +99,9 @@ func (t *typer) fitLooseTimes(c *choice) {
 			c.ruleOut(with, fmt.Sprintf("has a zone, as line %d has not", without.Line))
 		}
 	}
+	if with.Found() && !t.Zones.Certain {
+		c.ruleOut(with, "may run from one time of day to another")
+	}
 	years := &t.ShortYears
 	if c.spelling.ShortYear = years.First.Found(); !c.spelling.ShortYear {
 		return

@@ -31,7 +31,7 @@ func (p *pass) tooManyValues(head []byte) refusal.Refusal {
 		if start.holdsData() {
 			r.WayOut = strings.TrimSuffix(r.WayOut, ".") + " and `no_header` to `true`."
 		}
-	case below >= 0 && s.tail[below].cells[0].isWords() && t.count < s.rows/2+1 && !slices.ContainsFunc(s.tail[below:], func(r row) bool { return !s.layout.pattern.isApart(&r) }):
+	case below >= 0 && (s.tail[below].afterGap || s.tail[below].cells[0].isWords()) && t.count < s.rows/2+1 && !slices.ContainsFunc(s.tail[below:], func(r row) bool { return !s.layout.pattern.isApart(&r) }):
 		r.WayOut = fmt.Sprintf("If the table ends before line %d, set `footer_rows` to %d.", t.lines[0], len(s.tail)-below)
 	default:
 		r.WayOut = fmt.Sprintf("Quote the values that hold %s, or give every column a heading.", separators)
@@ -48,8 +48,11 @@ func (p *pass) tooManyValues(head []byte) refusal.Refusal {
 func likelyStart(table []row) *row {
 	usual := usualWidth(table[min(1, len(table)-1):])
 	at := slices.IndexFunc(table, func(r row) bool { return r.fields >= usual })
-	if at <= 0 || at+1 == len(table) || table[at].isProse() || (at == 1 && table[0].count > 1 && table[1].holdsData()) {
+	if at <= 0 || at+1 == len(table) || table[at].isProse() || (at == 1 && table[0].count > 1 && (table[1].holdsData() || table[0].count+1 == usual)) {
 		return nil
+	}
+	if header := slices.IndexFunc(near(table), func(r row) bool { return r.afterGap && r.fields >= usual && !r.holdsData() }); header > 0 {
+		at = header
 	}
 	return &table[at]
 }

@@ -41,9 +41,12 @@ const (
 	BasicDetection = "basic"
 )
 
-// HeaderShape is what detection found of a header that is more than a row of names. A version with few rows may not show it.
+// HeaderShape is what detection found of a header. A version with few rows may not show it.
 type HeaderShape struct {
+	// Rows is 0 until a version has shown it.
 	Rows int `json:"rows,omitempty"`
+	// Names is a hash of the row of names, if that had to be found under others.
+	Names string `json:"names,omitempty"`
 	// RowNames is set when the first column has no heading, nor a place for one.
 	RowNames bool `json:"row_names,omitempty"`
 }

@@ -79,7 +79,7 @@ func Settle(was record.Settled, rep report.Report) record.Settled {
 	if rep.Dialect != nil {
 		now.NoHeader = new(rep.Dialect.NoHeader)
 	}
-	if rep.Dialect != nil && rep.Dialect.HeaderRow+int(rep.RowCount) > 0 { // a file with nothing in it shows no header
+	if rep.Dialect != nil && (rep.RowCount > 0 || was.Header == report.HeaderShape{}) { // a version without rows shows less
 		now.Header = rep.Header
 	}
 	if len(was.Notations) <= mostNotations {
@@ -119,7 +119,7 @@ func WithOptions(r record.Reading, options report.Overrides) record.Reading {
 		(r.Options.Detection == report.BasicDetection && options.Detection != report.BasicDetection) {
 		r.NoHeader = nil
 	}
-	if options.HeaderRow != r.Options.HeaderRow {
+	if options.HeaderRow != r.Options.HeaderRow || (options.ExtraColumns == nil) != (r.Options.ExtraColumns == nil) {
 		r.Header = report.HeaderShape{}
 	}
 	r.Notations = maps.Clone(r.Notations)

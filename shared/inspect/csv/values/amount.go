@@ -33,8 +33,11 @@ func parseAmount(value []byte) (a amount, ok bool) {
 		start--
 	}
 	const longestDecoration = 16
-	if start == end || len(value)-(end-start) > longestDecoration {
+	if len(value)-(end-start) > longestDecoration {
 		return a, false
+	}
+	if start == end {
+		return parseAccountingZero(value)
 	}
 	a.figure = value[start:end]
 	var before, after signs
@@ -42,9 +45,24 @@ func parseAmount(value []byte) (a amount, ok bool) {
 	a.negated = before.brackets > 0 || after.minus > 0 || before.typeset
 	minus := before.minus + after.minus + before.brackets
 	a.negative = minus > 0
+	if before.hasUnit && isCode(a.unit) && !bytes.Contains(value[:start], []byte(" ")) && !bytes.ContainsAny(a.figure, ".,") {
+		return a, false // CAD-101 and COP26 are names
+	}
 	return a, ok && minus+before.plus <= 1 && after.plus == 0 && before.brackets == after.closes && before.closes+after.brackets == 0 &&
 		(before.plus == 0 || a.unit != nil) && (!before.hasUnit || string(a.unit) != Percent)
 }
+
+var zero = []byte("0")
+
+// parseAccountingZero reads "$ -".
+func parseAccountingZero(value []byte) (a amount, ok bool) {
+	var s signs
+	ok = s.read(value, &a) && s == signs{minus: 1, hasUnit: true} && string(a.unit) != Percent && !isCode(a.unit)
+	a.figure = zero
+	return a, ok
+}
+
+func isCode(unit []byte) bool { return 'A' <= unit[len(unit)-1] && unit[len(unit)-1] <= 'Z' }
 
 // isDecorated reports whether a cast would not read the amount as it is.
 func (a *amount) isDecorated() bool { return a.unit != nil || a.negated }
@@ -83,7 +101,7 @@ func (s *signs) read(text []byte, a *amount) bool {
 
 // currencies are those without a symbol of their own. ISO 4217 as a whole would take TOP 10 and PEN 5 for money.
 var currencies = bytes.Fields([]byte(`USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW SEK NOK DKK ISK PLN CZK HUF RON BGN TRY RUB UAH
-	ILS AED SAR QAR EGP ZAR NGN KES BRL MXN ARS CLP COP THB IDR MYR PHP VND TWD PKR kr. kr Fr. zł Kč lei руб. руб грн Rs. Rp 円 元 원`))
+	ILS AED SAR QAR EGP ZAR NGN KES BRL MXN ARS CLP COP THB IDR MYR VND TWD PKR kr. kr Fr. zł Kč lei руб. руб грн Rs. Rp 円 元 원`))
 
 // unitSize returns the length of the unit that text starts with, or 0. A symbol may follow its country, as in US$.
 func unitSize(text []byte) int {

@@ -43,7 +43,10 @@ func KindOf(cell []byte) Kind {
 
 // TidiedKindOf is KindOf for a value as a report may write it. A null marker is Empty, but NaN is a Number.
 func TidiedKindOf(cell []byte) Kind {
-	value, _ := Unwrap(trimSpaces(cell))
+	value, wrapped := Unwrap(trimSpaces(cell))
+	if wrapped && bytes.HasPrefix(value, zero) && digits(value) > 1 {
+		return Text
+	}
 	if spells(value, "nan") {
 		return Number
 	}

@@ -1,12 +1,32 @@
 package values
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+)
 
 // Pivot is the first two-digit year that is read as 19xx, as POSIX has it.
 const Pivot = 69
 
 // Zones are the first times of a column with a zone, and without.
-type Zones struct{ With, Without Example }
+type Zones struct {
+	With, Without Example
+	// Certain is set once a zone could not be the end of a span, as that of 09:00-10:00 could.
+	Certain bool
+}
+
+var span = regexp.MustCompile(` (\d\d:\d\d)-(\d\d:\d\d)$`)
+
+func (z *Zones) add(m moment, value []byte, line int64) {
+	if !m.zoned {
+		z.Without.keep(value, line)
+		return
+	}
+	if z.With.keep(value, line); !z.Certain {
+		times := span.FindSubmatch(value)
+		z.Certain = times == nil || bytes.Compare(times[1], times[2]) >= 0
+	}
+}
 
 // ShortYears is the evidence of dates such as 31/01/26.
 type ShortYears struct {

@@ -39,10 +39,8 @@ func (e *Evidence) momentOf(value []byte) (m moment, ok bool) {
 }
 
 func (e *Evidence) addTime(m moment, ok bool, value []byte, line int64) {
-	if ok && m.zoned {
-		e.Zones.With.keep(value, line)
-	} else if ok {
-		e.Zones.Without.keep(value, line)
+	if ok {
+		e.Zones.add(m, value, line)
 	}
 	if ok && m.shortYear {
 		e.ShortYears.add(m, value, line)
