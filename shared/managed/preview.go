@@ -13,7 +13,6 @@ import (
 type PreviewRequest struct {
 	Reference string           `json:"reference"`
 	Version   int              `json:"version,omitempty" minimum:"0" doc:"The version to read, instead of the current one"`
-	Mode      record.Mode      `json:"mode,omitempty" enum:"append,replace,upsert" doc:"That of the write; append unless given"`
 	Accept    bool             `json:"accept,omitempty" doc:"As in a write"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to try"`
 	Options   report.Overrides `json:"options,omitzero"`
@@ -65,7 +64,7 @@ func (t *Tables) PreviewWrite(ctx context.Context, caller auth.Caller, id string
 
 func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.ManagedTable, req PreviewRequest) (Preview, error) {
 	from := t.resolve(ctx, caller, req.Reference, cmp.Or(req.Version, req.Accepted))
-	l, err := t.newLoad(ctx, table, from, WriteRequest{Mode: req.Mode, Columns: req.Columns, Options: req.Options, Tidy: req.Tidy, Accept: req.Accept})
+	l, err := t.newLoad(ctx, table, from, WriteRequest{Columns: req.Columns, Options: req.Options, Tidy: req.Tidy, Accept: req.Accept})
 	if err != nil {
 		return Preview{}, err
 	}

@@ -37,7 +37,7 @@ func (l *load) submission(scratch record.File) admission.Submission {
 			if l.request.Mode == record.Replace {
 				l.evolution.takeNotations(l.request.Options)
 			}
-			return l.evolution.typing, cmp.Or(l.requireKinship(), l.evolution.takeUnits(l.request.Mode))
+			return l.evolution.typing, l.requireKinship()
 		},
 	}}
 }
@@ -76,7 +76,9 @@ func (s *session) stage(ctx context.Context, change record.Change, l *load) (adm
 	table := s.inBackingSchema(prefix + change.ID)
 	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(copyOwner(change)), admission.Stage{
 		Engine: s.engine, Table: table,
-		Judge: func(admission.Candidate) error { return s.admit(l.evolution.columns) },
+		Judge: func(admission.Candidate) error {
+			return cmp.Or(l.evolution.takeUnits(l.request.Mode), s.admit(l.evolution.columns))
+		},
 		Create: func(ctx context.Context, _ admission.Candidate, plan trino.Plan) error {
 			return s.create(ctx, refusal.StageCreateTable, table, plan.CreateTable)
 		},

@@ -64,7 +64,7 @@ func (f form) fileToRead() (file managed.PreviewRequest, err error) {
 	if file.Version, err = f.number("version", "A version"); err != nil {
 		return file, err
 	}
-	file.Mode, file.Tidy = record.Mode(f.Get("mode")), f.changedTick("tidy")
+	file.Tidy = f.changedTick("tidy")
 	file.Options, err = f.options()
 	return file, err
 }

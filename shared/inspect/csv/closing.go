@@ -152,6 +152,8 @@ func (c *closer) isDoubtful(r *row) bool {
 		return false
 	case isLabelled || isCount:
 		return isCount || name.bare || name.certain || isTyped(c.kindOf(name.column))
+	case statistic.MatchString(first.text):
+		return true
 	case first.text == "":
 		return c.ledger != nil && c.rows > 1 && c.ledger.proves(r.values(), 0)
 	default:

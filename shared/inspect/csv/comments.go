@@ -20,7 +20,12 @@ func (r *row) startsWith(marker string) bool {
 
 // opensComment reports whether the row starts as "# text" does, and #ff0000 does not.
 func (r *row) opensComment(marker string) bool {
-	return r.startsWith(marker) && (isSpaced([]byte(r.cells[0].text), marker) || r.fields == 1)
+	return r.startsWith(marker) && (isSpaced([]byte(r.cells[0].text), marker) || r.fields == 1 || r.isTags(marker))
+}
+
+// isTags reports whether every value starts with the marker, as in the row of tags that humanitarian data has under its header.
+func (r *row) isTags(marker string) bool {
+	return r.count > 1 && !slices.ContainsFunc(r.cells, func(c sampled) bool { return c.text != "" && !strings.HasPrefix(c.text, marker) })
 }
 
 // isSpaced reports whether nothing but a space or more of the marker follows the marker that text starts with.
@@ -54,7 +59,7 @@ func countComments(rows []row, given overrides) int {
 		return r.filled <= widest && r.fields >= usualWidth(rest) && r.count >= min(2, widest)
 	}
 	isValue := func(r row) bool {
-		return spans(r) && (r.cells[0].text == given.marker || !isSpaced([]byte(r.cells[0].text), given.marker))
+		return spans(r) && !isFiguresOverText(&r, rest) && (r.cells[0].text == given.marker || !isSpaced([]byte(r.cells[0].text), given.marker))
 	}
 
 	switch first := slices.IndexFunc(rows[:n], isValue); {
@@ -72,6 +77,11 @@ func countComments(rows []row, given overrides) int {
 	return n
 }
 
+// isFiguresOverText reports whether the row has numbers or dates, and the rows below it have none.
+func isFiguresOverText(r *row, below []row) bool {
+	return r.holdsData() && !slices.ContainsFunc(below, func(r row) bool { return r.holdsData() })
+}
+
 // isLetters reports whether the row is like t,v, which may be names as well as units.
 func isLetters(r *row) bool {
 	return !slices.ContainsFunc(r.cells, func(c sampled) bool { return len(c.text) != 1 })
@@ -81,6 +91,9 @@ func isLetters(r *row) bool {
 func namesColumns(comment *row, body []row, alone bool) bool {
 	overData := isData(body)
 	if strings.Contains(comment.summary(), ":") || contrastOf(*comment, body).data > 0 || (comment.isProse() && !overData && !body[0].isProse()) {
+		return false
+	}
+	if isFiguresOverText(comment, body) {
 		return false
 	}
 	mostWords := 2
@@ -169,6 +182,8 @@ func (s *scanner) isComment(r *row, closed, spaced bool) bool {
 		return true
 	case !closed:
 		return spaced && !quoted
+	case r.isTags(s.layout.marker) && p.contradicts(r):
+		return true
 	case !spaced:
 		return !p.marked && ((r.fields == 1 && s.width > 1) || (r.filled > s.width && !s.given.extraColumns) || (r.fields < s.width && p.contradicts(r)))
 	}

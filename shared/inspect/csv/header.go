@@ -129,7 +129,7 @@ func standsUnder(titles []row, header row, body []row) bool {
 // isTitle reports whether a row above header could hardly be the header itself.
 // When typed is set, header stands out from the values below it.
 func isTitle(title, header row, typed, hasBody bool) bool {
-	sentence := title.isComment() || (title.isProse() && !header.isProse())
+	sentence := title.isComment() || title.cutAmount || (title.isProse() && !header.isProse())
 	switch {
 	case title.count > 1 && !sentence:
 		return typed && (header.afterGap || title.count*2 <= header.count)

@@ -137,7 +137,7 @@ var (
 	rule = regexp.MustCompile("^[-=_*`]{3}[-=_*+ ]*$")
 	// rowCount has the number of rows in one of its groups.
 	rowCount = regexp.MustCompile(`(?i)^\W*(?:(?:(?:total|number of|no\.? of|anzahl) )*(?:` + rowWords + `|(?:row |record |line )?count|trailer|anzahl)` +
-		`(?: returned| exported| total)?[ :=]+` + wholeNumber + `|(?:total[ :=]+)?` + wholeNumber + ` (?:` + rowWords + `|row|record|row\(s\))(?: [a-z]+){0,2})[ .)*]*$`)
+		`(?: returned| exported| total)?[ :=]+` + wholeNumber + `|(?:total[ :=(]+)?` + wholeNumber + ` (?:` + rowWords + `|row|record|row\(s\))(?: [a-z]+){0,2})[ .)*]*$`)
 	// statistic is a row that may follow a total.
 	statistic = regexp.MustCompile(`(?i)^\W*(average|avg|mean|median|min(imum)?|max(imum)?|count|durchschnitt|mittelwert|moyenne|promedio|media|média)\W*$`)
 )

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,9 +81,16 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 		}
 	}
 	if wordRows > 0 && allowed == 0 {
-		return standsOut && pairs && dataRows == 0 && (wordRows > 1 || strings.Map(keepDigit, above[0].words()) != "")
+		return standsOut && dataRows == 0 && ((pairs && wordRows > 1) || above[0].isNumberedOnce())
 	}
 	return dataRows <= allowed && (len(body) > 1 || above[0].count < header.count)
+}
+
+var wholeWordNumber = regexp.MustCompile(`\b\d+\b`)
+
+// isNumberedOnce reports whether the row is like "Scan 22,morning" or "Health,May,2026". Numbered headings come several at a time.
+func (r *row) isNumberedOnce() bool {
+	return r.count <= 3 && len(wholeWordNumber.FindAllString(r.words(), 2)) == 1
 }
 
 // isTableOver reports whether what would be left out is the file's main table, and what stands below it only a summary.

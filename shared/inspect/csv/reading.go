@@ -25,7 +25,7 @@ type reading struct {
 func read(s *sample, given overrides) *reading {
 	r := &reading{sample: s, marker: given.marker, noHeader: given.lacksHeader()}
 	if !given.basic {
-		markSpaced(s.rows)
+		markSentences(s.rows)
 	}
 	if given.headerRow == 0 {
 		r.comments = countComments(s.rows, given)

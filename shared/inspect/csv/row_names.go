@@ -27,6 +27,9 @@ func lacksFirstHeading(header *row, body []row, didBefore bool) bool {
 	if header.filled < header.fields || slices.ContainsFunc(body, func(r row) bool { return r.fields != header.fields+1 }) {
 		return false
 	}
+	if len(body) > 1 && !body[0].holdsData() && headsValues(&body[0], near(body[1:])) {
+		return false // it is a title
+	}
 	if didBefore {
 		return header.fields > 1 || header.cells[0].quoted
 	}
@@ -51,7 +54,7 @@ func lacksFirstHeading(header *row, body []row, didBefore bool) bool {
 			return false
 		}
 	}
-	return header.fields > 1 && len(body) > 1
+	return header.fields > 1 && len(body) > 1 && !header.isSentence()
 }
 
 // keyHeadings say what the column under them holds. If the first column holds that, it has its heading.

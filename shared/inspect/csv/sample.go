@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -57,12 +58,14 @@ type row struct {
 	gapStart int  // the offset of the first such line, or else its own
 	// amongSpaced is set in a file that has a space after its separators as a rule.
 	amongSpaced bool
-	indented    bool
-	odd         bool // it has a misplaced quote
-	cells       []sampled
-	fields      int
-	filled      int // fields, without the empty ones at its end
-	count       int // cells that show something
+	// cutAmount is set for such words as Spend over £25,000.
+	cutAmount bool
+	indented  bool
+	odd       bool // it has a misplaced quote
+	cells     []sampled
+	fields    int
+	filled    int // fields, without the empty ones at its end
+	count     int // cells that show something
 }
 
 type sampled struct {
@@ -175,11 +178,13 @@ func (r *row) isProse() bool {
 	return r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced })
 }
 
-// isSentence is isProse in a file whose other rows are not.
-func (r *row) isSentence() bool { return r.isProse() && !r.amongSpaced }
+// isSentence reports whether the row is words that hold the separator, in a file whose other rows are not.
+func (r *row) isSentence() bool { return (r.isProse() && !r.amongSpaced) || r.cutAmount }
 
-// markSpaced sets amongSpaced if most of the rows are written so.
-func markSpaced(rows []row) {
+var cutAmount = regexp.MustCompile(`^[^,]+ [^ ,\d]{0,3}\d{1,3},000( [^,]*)?,*$`)
+
+// markSentences sets amongSpaced and cutAmount, which basic detection does without.
+func markSentences(rows []row) {
 	prose := 0
 	for i := range rows {
 		if r := &rows[i]; r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced && !c.padded }) {
@@ -188,6 +193,7 @@ func markSpaced(rows []row) {
 	}
 	for i := range rows {
 		rows[i].amongSpaced = prose > 1 && prose*2 > len(rows)
+		rows[i].cutAmount = rows[i].count == 2 && cutAmount.MatchString(strings.Join(textsOf(rows[i].cells), ","))
 	}
 }
 
