@@ -24,15 +24,19 @@ func (s *scanner) tailStart(lines []byte, unfinished int) int {
 	if told := s.given.footerRows; told != nil {
 		left += 2 * *told
 	}
-	start, filled := len(lines), false
-	for i := len(lines) - 1; i >= max(len(lines)+unfinished-tailBytes, 0) && left > 0; i-- {
-		b := lines[i]
-		filled = filled || (b > ' ' && b != s.parser.delimiter && b != s.parser.quote)
-		if i == 0 || lines[i-1] == '\n' || (lines[i-1] == '\r' && b != '\n') {
-			if filled {
-				left--
-			}
-			start, filled = i, false
+	shows := func(b byte) bool { return b > ' ' && b != s.parser.delimiter && b != s.parser.quote }
+	start, floor := len(lines), max(len(lines)+unfinished-tailBytes, 0)
+	for left > 0 && start > floor {
+		end := start - 1
+		if end > 0 && lines[end] == '\n' && lines[end-1] == '\r' {
+			end--
+		}
+		previous := len(wholeLines(lines[:end]))
+		if previous < floor {
+			break
+		}
+		if start = previous; slices.ContainsFunc(lines[start:end], shows) {
+			left--
 		}
 	}
 	return start

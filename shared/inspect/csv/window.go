@@ -83,7 +83,7 @@ func (w *window) lines() []byte {
 
 func wholeLines(text []byte) []byte {
 	end := len(text)
-	for end > 0 && !isBreak(text[end-1]) {
+	for end > 0 && (text[end-1] > '\r' || !isBreak(text[end-1])) {
 		end--
 	}
 	return text[:end]
