@@ -30,9 +30,11 @@ type closing struct {
 // find takes the file's last rows.
 func (c closer) find(tail []row) (found closing) {
 	for i := range tail {
-		if closes, total := c.closes(tail[i:]); closes {
-			found.rows, found.total = tail[i:], total
-			break
+		if len(tail)-i <= tailLines { // `footer_rows` can make it far longer
+			if closes, total := c.closes(tail[i:]); closes {
+				found.rows, found.total = tail[i:], total
+				break
+			}
 		}
 		r := &tail[i]
 		c.printed = c.printed || (r.count > 1 && printersMark.MatchString(r.words()))
