@@ -111,16 +111,17 @@ func (c *closer) namesMore(r *row, name label) bool {
 func (c *closer) countsRows(r *row, name label, apart bool) bool {
 	count := strconv.FormatInt(c.rows, 10)
 	if r.count == 1 {
-		return name.bare && strings.Map(keepDigit, name.text) == count
+		return name.bare && digitsOf(name.text) == count
 	}
 	at := slices.IndexFunc(r.cells, func(cell sampled) bool { return cell.kind == values.Number })
-	return r.count == 2 && at > name.column && strings.Map(keepDigit, r.cells[at].text) == count && !strings.ContainsAny(r.cells[at].text, "-(%") &&
+	return r.count == 2 && at > name.column && digitsOf(r.cells[at].text) == count && !strings.ContainsAny(r.cells[at].text, "-(%") &&
 		(apart || c.kindOf(at) != values.Number)
 }
 
 // isPrinted reports whether the row is a page number or the like, in a table whose own rows are not.
 func (c *closer) isPrinted(r *row) bool {
 	alike := c.printed && !r.afterGap && r.fields >= c.fewest && !c.contradicts(r)
+	alike = alike || (!r.afterGap && r.fields >= c.fewest && !c.contradicts(r) && (c.sparse || !strings.Contains(r.words(), " ")))
 	full := r.phrases() > 2 && r.count == c.width && !isTyped(c.kindOf(0))
 	return rule.MatchString(r.words()) || (c.isApart(r) && !full && printersMark.MatchString(r.words()) && !alike)
 }
@@ -132,7 +133,7 @@ func (c *closer) isFootnote(r *row) bool {
 		return false
 	}
 	words := len(strings.Fields(first.text))
-	return words > 3 || r.isLabelled() || (isTyped(c.kindOf(0)) && (words > 1 || strings.Map(keepDigit, first.text) == ""))
+	return words > 3 || r.isLabelled() || (isTyped(c.kindOf(0)) && (words > 1 || digitsOf(first.text) == ""))
 }
 
 // signs reports whether the row is a name after a blank line, above a printer's mark.
@@ -158,18 +159,19 @@ func (c *closer) isDoubtful(r *row) bool {
 		return true
 	case first.text == "":
 		return c.ledger != nil && c.rows > 1 && c.ledger.proves(r.values(), 0)
+	case first.kind != values.Text:
+		return false
+	case isTyped(c.kindOf(0)) && !r.startsWith(usualMarker) && digitsOf(first.text) == "":
+		return true
 	default:
-		if first.kind == values.Text && isTyped(c.kindOf(0)) && !r.startsWith(usualMarker) && strings.Map(keepDigit, first.text) == "" {
-			return true
-		}
-		return first.kind == values.Text && r.phrases() == 1 && c.isApart(r) && !c.sparse && strings.Contains(first.text, " ")
+		return r.phrases() == 1 && c.isApart(r) && !c.sparse && strings.Contains(first.text, " ")
 	}
 }
 
 // label returns the label of a row that also has a figure.
 func (r *row) label() (label, bool) {
 	name, found := labelOf(r.values())
-	return name, found && ((name.bare && strings.Map(keepDigit, r.words()) != "") || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
+	return name, found && ((name.bare && digitsOf(r.words()) != "") || slices.ContainsFunc(r.cells, func(c sampled) bool { return c.kind == values.Number }))
 }
 
 // statedCount returns the number in a row such as "(12 rows)" or "Record count: 12".
@@ -178,18 +180,17 @@ func (r *row) statedCount() (count int64, stated bool) {
 	if match == nil {
 		return 0, false
 	}
-	count, err := strconv.ParseInt(strings.Map(keepDigit, match[1]+match[2]), 10, 64)
+	count, err := strconv.ParseInt(digitsOf(match[1]+match[2]), 10, 64)
 	return count, err == nil
 }
 
-func keepDigit(r rune) rune {
-	if '0' <= r && r <= '9' {
-		return r
-	}
-	return -1
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func digitsOf(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !isDigit(r) }), "")
 }
 
-func isSignificant(r rune) bool { return !isNoLetter(r) || keepDigit(r) >= 0 }
+func isSignificant(r rune) bool { return !isNoLetter(r) || isDigit(r) }
 
 // withoutClosing leaves out of the evidence the last rows of a sample that may close it.
 func withoutClosing(rows []row, given overrides) []row {

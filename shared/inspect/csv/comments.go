@@ -47,7 +47,7 @@ func countComments(rows []row, given overrides) int {
 	for n < len(rows) && rows[n].startsWith(given.marker) {
 		n++
 	}
-	if n == 0 {
+	if n == 0 || (rows[0].count > 1 && isNumberOf(rows[0].cells[0].text) && !given.markerGiven) {
 		return 0
 	}
 	last, rest := &rows[n-1], near(withoutComments(rows[n:], given))
@@ -67,7 +67,7 @@ func countComments(rows []row, given overrides) int {
 		return n - 1
 	case len(rest) > 1 && headsValues(&rest[0], rest[1:]) && (n > 1 || first < 0 || last.holdsData() || contrastOf(rest[0], rest[1:]).headings > 1):
 		return n
-	case (given.markerGiven || (widest == 1 && last.cells[0].isWords() && !strings.HasPrefix(last.cells[0].text, "# of "))) && n < len(rows) && !isData(rest):
+	case (given.markerGiven || (widest == 1 && last.cells[0].isWords() && !isNumberOf(last.cells[0].text))) && n < len(rows) && !isData(rest):
 		return n
 	case first >= 0 && !given.markerGiven:
 		return first
@@ -80,6 +80,10 @@ func countComments(rows []row, given overrides) int {
 // isFiguresOverText reports whether the row has numbers or dates, and the rows below it have none.
 func isFiguresOverText(r *row, below []row) bool {
 	return r.holdsData() && !slices.ContainsFunc(below, func(r row) bool { return r.holdsData() })
+}
+
+func isNumberOf(heading string) bool {
+	return strings.HasPrefix(strings.ToLower(heading), "# of ") && !strings.Contains(heading, ":")
 }
 
 // isLetters reports whether the row is like t,v, which may be names as well as units.
@@ -109,7 +113,7 @@ func namesColumns(comment *row, body []row, alone bool) bool {
 func withoutMarker(heading string, given overrides, afterComments bool) string {
 	rest, isMarked := strings.CutPrefix(heading, given.marker)
 	name := strings.TrimLeft(rest, given.marker+" \t")
-	if !isMarked || given.marker == "" || name == "" || strings.HasPrefix(strings.ToLower(name), "of ") {
+	if !isMarked || given.marker == "" || name == "" || isNumberOf(heading) {
 		return heading
 	}
 	if afterComments || given.markerGiven || name != rest {
@@ -187,7 +191,7 @@ func (s *scanner) isComment(r *row, closed, spaced bool) bool {
 	case !spaced:
 		return !p.marked && ((r.fields == 1 && s.width > 1) || (r.filled > s.width && !s.given.extraColumns) || (r.fields < s.width && p.contradicts(r)))
 	}
-	return r.fields < s.width || r.filled > s.width || p.contradicts(r) || (r.count == 1 && s.width > 1 && s.layout.afterComments)
+	return r.fields < s.width || r.filled > s.width || (p.contradicts(r) && (isTyped(p.kindOf(0)) || !r.holdsData())) || (r.count == 1 && s.width > 1 && s.layout.afterComments)
 }
 
 // rowsFilter returns how the view tells the comments from the rows, and the line of a row that it would take for one.

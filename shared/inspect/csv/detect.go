@@ -171,7 +171,7 @@ func (r *reading) splits(isDefault bool) bool {
 func compare(a, b *reading) int {
 	return cmp.Or(
 		cmp.Compare(a.misfit, b.misfit),
-		cmp.Compare(a.leftOut, b.leftOut),
+		cmp.Compare(a.liberties, b.liberties),
 		falseFirst(a.table[0].isProse(), b.table[0].isProse()),
 		falseFirst(a.delimiter != '\t', b.delimiter != '\t'), // values seldom hold a tab
 		cmp.Compare(b.typedBytes(), a.typedBytes()),

@@ -129,8 +129,8 @@ var (
 	// printersMark is what a program prints under a report.
 	printersMark = regexp.MustCompile(`(?i)^\W*(` +
 		`(page|seite|página|pagina|sida|side|strona|стр\.?|страница)\W*\d|` +
-		`((report|data|file|this \w+( was)?|date|last) )?(generated|printed|exported|downloaded|created|produced|prepared|extracted|retrieved|run|updated|refreshed)` +
-		`( (on|at|by|from|with|using|date|time)\b|\W*\d|:)|(report|print|export|run) (date|time)\b|as (of|at) .*\d|` +
+		`((report|data|file|this \w+( was)?|date|last) )?(generated|printed|exported|downloaded|created|produced|prepared|extracted|retrieved|updated|refreshed)` +
+		`( (on|at|by|from|with|using|date|time)\b|\W*\d|:)|(report|print|export|run) (date|time|on|at|by)\b|as (of|at) .*\d|` +
 		`(erstellt|gedruckt|exportiert|généré|imprimé|édité|generado|impreso|gerado|generato|stampato|gegenereerd|aangemaakt)(\s|:)|` +
 		`(sources?|notes?|quelle|stand|fuente|fonte|bron|disclaimer) ?:|copyright\W*(c\b|\d)|no (\w+ ){1,3}(found|available|returned)|(closing|ending|opening) balance|kontostand|(end)?saldo\b|end of (the )?(report|file|data|statement|list)|(end|eof|confidential)\W*$)|` +
 		`^\W*©`)

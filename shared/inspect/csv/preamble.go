@@ -116,14 +116,18 @@ func countAlike(rows []row) (alike int) {
 // isLabelled reports whether the row starts as "Account:" and "Account: 7" do.
 func (r *row) isLabelled() bool {
 	first := r.cells[0]
-	return first.kind == values.Text && (strings.HasSuffix(first.text, ":") || strings.Contains(first.text, ": "))
+	if first.kind != values.Text || slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return strings.HasSuffix(c.text, ":") }) {
+		return false // the headings of a form may all end so
+	}
+	return (strings.HasSuffix(first.text, ":") && r.count <= 2) || (strings.Contains(first.text, ": ") && r.phrases() == 1)
 }
 
 // isPreambleOverText goes by the look of the rows above, for a header that does not stand out from its table.
 func isPreambleOverText(above []row, header *row, body []row, gap bool) bool {
 	dated := above[0].holdsData() && above[0].cells[0].kind == values.Text
 	for _, r := range above {
-		if !r.isLabelled() && (r.phrases() > 2 || r.phrases() >= header.count || (!gap && !dated)) {
+		isKey := r.isLabelled() && (r.count < header.count || gap || len(above) > 1)
+		if !isKey && (r.phrases() > 2 || r.phrases() >= header.count || (!gap && !dated)) {
 			return false
 		}
 	}

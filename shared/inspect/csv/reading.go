@@ -18,8 +18,8 @@ type reading struct {
 	width      int
 	// misfit weighs the rows that the reading does not explain.
 	misfit int
-	// leftOut counts the titles, unless detection is basic.
-	leftOut int
+	// liberties counts the titles and a missing heading, unless detection is basic.
+	liberties int
 }
 
 func read(s *sample, given overrides) *reading {
@@ -45,7 +45,7 @@ func read(s *sample, given overrides) *reading {
 		start = r.takeHeader(rows, start, given)
 	}
 	if r.titles = append(r.titles, rows[:start]...); !given.basic {
-		r.leftOut = len(r.titles)
+		r.liberties = len(r.titles)
 	}
 
 	r.width, r.misfit = r.table[0].fields, r.misfit+2*s.oddRecords+min(len(r.titles), 1)
@@ -53,7 +53,7 @@ func read(s *sample, given overrides) *reading {
 		r.width = max(r.width, usualWidth(r.table))
 	}
 	if r.rowNames {
-		r.misfit++
+		r.liberties++
 	}
 	for _, row := range r.table {
 		switch {
