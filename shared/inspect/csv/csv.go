@@ -49,6 +49,8 @@ type pass struct {
 	// No result but the samples depends on these two, and the fuzz test varies them.
 	block      int
 	parsedRows int64
+	// keptRows is how many first rows the report has.
+	keptRows int64
 
 	charset      charset
 	compression  report.Compression
@@ -68,7 +70,7 @@ func newPass(src report.Source, opts report.Options) (*pass, error) {
 	given.before = opts.Header
 	return &pass{
 		src: src, given: given, limits: opts.Limits, profile: opts.Profile || opts.Tidy || given.nulls != nil, tidy: opts.Tidy,
-		breakMark: opts.BreakMark, block: blockBytes, parsedRows: sampledRows,
+		breakMark: opts.BreakMark, block: blockBytes, parsedRows: sampledRows, keptRows: firstRowsCount,
 	}, nil
 }
 

@@ -36,6 +36,7 @@ type scanner struct {
 	samples     [][]string
 	firstRows   [][]string
 	firstBytes  int
+	keptRows    int64
 	evidence    []values.Evidence
 	ledger      *ledger
 	cuts        []int // where the cells of a regular record end, if anything looks at them
@@ -70,7 +71,7 @@ type findings struct {
 }
 
 func (p *pass) newScanner(l layout, out *rewriter) *scanner {
-	s := &scanner{layout: l, given: p.given.under(l.delimiter, l.quote), limits: p.limits, profile: p.profile, tidy: p.tidy, out: out, line: 1, parsedRows: p.parsedRows}
+	s := &scanner{layout: l, given: p.given.under(l.delimiter, l.quote), limits: p.limits, profile: p.profile, tidy: p.tidy, out: out, line: 1, parsedRows: p.parsedRows, keptRows: p.keptRows}
 	s.converted.wanted = p.charset.table != nil
 	s.parser = parser{delimiter: l.delimiter, quote: l.quote, maxCells: p.limits.Columns, breakMark: p.breakMark}
 	if p.scanner != nil {

@@ -213,7 +213,7 @@ func (s *scanner) observe(e *values.Evidence, value []byte) {
 }
 
 func (s *scanner) keepFirstRow() {
-	if s.rows > firstRowsCount {
+	if s.rows > s.keptRows {
 		return
 	}
 	if s.firstBytes += s.parser.size; s.firstBytes <= firstRowsBytes {
