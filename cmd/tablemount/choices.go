@@ -23,7 +23,7 @@ type choiceFlags struct {
 	noHeader, extraColumns      bool
 	footerRows                  int
 	columnTypes, nullValues     []string
-	onSchemaChange              string
+	onSchemaChange, storage     string
 	dialect                     client.Dialect
 }
 
@@ -36,14 +36,16 @@ func (f *choiceFlags) add(cmd *cobra.Command) {
 	f.addTypes(cmd)
 }
 
-// addTypes adds the flags that say how to read a CSV, and which types it gets.
+// addTypes adds the flags that say how to read a file, and which types it gets.
 func (f *choiceFlags) addTypes(cmd *cobra.Command) {
 	f.addDialect(cmd)
+	f.flags.StringVar(&f.storage, "storage", "", "the `way` that the table reads its file: in_place, or copy for a checked copy that no overwrite can reach")
+	restrict(cmd, "storage", string(client.InPlace), string(client.Copy))
 	f.flags.BoolVar(&f.typed, "typed", false, "infer the types of a CSV's columns from every row")
 	f.flags.StringArrayVar(&f.columnTypes, "column-type", nil, "declare a CSV column as `NAME=TYPE`, or forget that with NAME=; may be repeated")
 }
 
-// addDialect adds only the flags that say how to read a CSV.
+// addDialect adds only the flags that say how to read a file.
 func (f *choiceFlags) addDialect(cmd *cobra.Command) {
 	f.flags = cmd.Flags()
 	f.flags.StringVar(&f.dialect.Delimiter, "delimiter", "", "a CSV's separator: one `character`, or tab")
@@ -60,6 +62,13 @@ func (f *choiceFlags) addDialect(cmd *cobra.Command) {
 	f.flags.StringVar(&f.dialect.DateOrder, "date-order", "", "the `order` of a CSV's dates, such as 01/02/2026: dmy, mdy or ymd")
 	f.flags.StringArrayVar(&f.nullValues, "null-value", nil, "read this `text` as NULL in any column; may be repeated")
 	f.flags.BoolVar(&f.tidy, "tidy", false, "read null markers, currency, percentages, yes and no, zoned times and two-digit years as typed values")
+	f.flags.StringVar(&f.dialect.Escape, "escape", "", "the `character` that a CSV puts before a quote, a separator or a line break in a value, such as a backslash")
+	f.flags.StringVar(&f.dialect.Format, "format", "", "the file's `format`, where its name does not say: csv, jsonl, parquet or xlsx")
+	f.flags.StringVar(&f.dialect.Sheet, "sheet", "", "the `name` of a workbook's sheet (default: the first visible one with rows)")
+	f.flags.StringVar(&f.dialect.Range, "range", "", "a workbook's `cells`, such as B3:F40, or one of its named tables")
+	f.flags.StringVar(&f.dialect.Member, "member", "", "the `path` of the file to read in a zip, or a pattern")
+	f.flags.StringVar(&f.dialect.RecordsPath, "records-path", "", "a JSON `pointer` to the list of records in a JSON file, such as /results")
+	offer(cmd, "format", "csv", "jsonl", "parquet", "xlsx")
 	offer(cmd, "detection", "basic", "full")
 	offer(cmd, "decimal-mark", ".", ",")
 	offer(cmd, "date-order", "dmy", "mdy", "ymd")
@@ -75,7 +84,7 @@ func (f *choiceFlags) edit() (client.TableEdit, error) {
 	}
 	edit := client.TableEdit{
 		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed), Tidy: given(f, "tidy", &f.tidy),
-		OnSchemaChange: client.SchemaRule(f.onSchemaChange), ColumnTypes: map[string]string{},
+		OnSchemaChange: client.SchemaRule(f.onSchemaChange), Storage: client.Storage(f.storage), ColumnTypes: map[string]string{},
 		Options: client.DialectEdit{
 			Delimiter: given(f, "delimiter", &f.dialect.Delimiter), Quote: given(f, "quote", &f.dialect.Quote),
 			Encoding: given(f, "encoding", &f.dialect.Encoding), HeaderRow: given(f, "header-row", &f.dialect.HeaderRow),
@@ -84,6 +93,9 @@ func (f *choiceFlags) edit() (client.TableEdit, error) {
 			HeaderRows: given(f, "header-rows", &f.dialect.HeaderRows), FooterRows: given(f, "footer-rows", &f.footerRows),
 			Comment: given(f, "comment", &f.dialect.Comment), ExtraColumns: given(f, "extra-columns", &f.extraColumns),
 			NullValues: given(f, "null-value", &f.nullValues), Detection: given(f, "detection", &f.dialect.Detection),
+			Escape: given(f, "escape", &f.dialect.Escape), Format: given(f, "format", &f.dialect.Format),
+			Sheet: given(f, "sheet", &f.dialect.Sheet), Range: given(f, "range", &f.dialect.Range),
+			Member: given(f, "member", &f.dialect.Member), RecordsPath: given(f, "records-path", &f.dialect.RecordsPath),
 		},
 	}
 	for _, pair := range f.columnTypes {
@@ -137,6 +149,7 @@ func spellChoices(r client.Registration) (flags []string) {
 	}
 	add(r.Follow != nil && !*r.Follow, "--follow=false")
 	add(r.Repair, "--repair")
+	add(r.Storage != "", "--storage %s", r.Storage)
 	add(r.Typed, "--typed")
 	add(r.Tidy, "--tidy")
 	for _, column := range slices.Sorted(maps.Keys(r.ColumnTypes)) {
@@ -164,5 +177,11 @@ func spellChoices(r client.Registration) (flags []string) {
 		add(true, "--null-value=%q", text)
 	}
 	add(r.Options.Detection != "", "--detection %s", r.Options.Detection)
+	add(r.Options.Escape != "", "--escape %q", r.Options.Escape)
+	add(r.Options.Format != "", "--format %s", r.Options.Format)
+	add(r.Options.Sheet != "", "--sheet %q", r.Options.Sheet)
+	add(r.Options.Range != "", "--range %q", r.Options.Range)
+	add(r.Options.Member != "", "--member %q", r.Options.Member)
+	add(r.Options.RecordsPath != "", "--records-path %q", r.Options.RecordsPath)
 	return flags
 }

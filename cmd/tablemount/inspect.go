@@ -51,7 +51,10 @@ func (f *inspectFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return exitError{exitMisuse, err}
 	}
-	opts := report.Options{Overrides: report.Overrides(chosen.Options), Profile: chosen.Typed || len(declared) > 0, Tidy: chosen.Tidy}
+	opts := report.Options{
+		Overrides: report.Overrides(chosen.Options), Profile: chosen.Typed || len(declared) > 0, Tidy: chosen.Tidy,
+		Copying: report.Storage(chosen.Storage).Copying(),
+	}
 	rep, err := inspect.Inspect(cmd.Context(), src, opts)
 	if err != nil {
 		// Exit code 1 promises a report of a refused file, and here there is none.
@@ -75,7 +78,12 @@ func printReport(out io.Writer, name string, rep *report.Report) error {
 	if rep.Format != "" {
 		fmt.Fprintf(w, "Format\t%s\n", strings.TrimSuffix(fmt.Sprintf("%s, %s", rep.Format, rep.Compression), ", "))
 	}
-	if d := rep.Dialect; d != nil {
+	if rep.Storage == report.Copy {
+		fmt.Fprintln(w, "Storage\ta checked copy")
+	}
+	if book := rep.Workbook; book != nil && book.Sheet != "" {
+		fmt.Fprintf(w, "Sheet\t%s\n", terminalText(book.Sheet))
+	} else if d := rep.Dialect; d != nil {
 		header := fmt.Sprintf("header on line %d", d.HeaderRow)
 		if d.NoHeader {
 			header = "no header"
@@ -124,7 +132,7 @@ func printVerdict(w io.Writer, problems []refusal.Refusal, answer *refusal.Refus
 		fmt.Fprintf(w, "- %s (%s)\n  %s\n", terminalText(inFlags(problem.Cause)), problem.Code, terminalText(inFlags(problem.WayOut)))
 	}
 	if answer.Repairable {
-		fmt.Fprintln(w, "\nThe file is refused as it is, and registers with --repair.")
+		fmt.Fprintln(w, "\nThe file is refused as it is, and registers with --repair or with --storage copy.")
 	} else {
 		fmt.Fprintln(w, "\nThe file is refused.")
 	}

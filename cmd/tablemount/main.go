@@ -25,7 +25,7 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tablemount",
-		Short:         "Query a CSV, JSON-lines or Parquet file in Trino, where it lies in S3",
+		Short:         "Query a CSV, JSON, Parquet or Excel file in S3 as a Trino table",
 		Long:          rootHelp,
 		Example:       rootExample,
 		Version:       version.String(),

@@ -20,8 +20,10 @@ type mountCommand struct {
 	choices                 choiceFlags
 	name, connection, match string
 	reset, acceptColumns    bool
-	replace                 bool
-	target                  targetFlags
+	replace, allSheets      bool
+	// sheet is set for each table of --all-sheets.
+	sheet  string
+	target targetFlags
 }
 
 func newMountCommand() *cobra.Command {
@@ -35,7 +37,8 @@ Run it again, and it writes a new version if the bytes differ and otherwise chan
 The table keeps its id, its name and every earlier choice that no flag changes.`,
 		Example: `  tablemount mount vendors.csv
   tablemount mount --typed --repair --name rebates 'Q3 export.csv'
-  tablemount mount s3://vendor-drops/acme/ --match 'keys_*.csv'
+  tablemount mount budget.xlsx --all-sheets
+  tablemount mount s3://vendor-drops/acme/ --match 'keys_*.csv' --storage copy
   curl -s https://example.com/feed.jsonl | tablemount mount - --as feed.jsonl
   table=$(tablemount mount --json vendors.csv | jq -r .query_table)`,
 		Args: cobra.ExactArgs(1),
@@ -51,6 +54,7 @@ The table keeps its id, its name and every earlier choice that no flag changes.`
 	cmd.Flags().BoolVar(&m.reset, "reset", false, "forget the table's earlier choices")
 	cmd.Flags().BoolVar(&m.acceptColumns, "accept-columns", false, "move a table that its --on-schema-change rule holds back")
 	cmd.Flags().BoolVar(&m.replace, "replace", true, "--replace=false refuses to replace a table over another file or of another owner")
+	cmd.Flags().BoolVar(&m.allSheets, "all-sheets", false, "make a table of each visible sheet of a workbook, named after both")
 	m.target.add(cmd)
 	return cmd
 }
@@ -71,6 +75,9 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	if source.local != nil && m.target != (targetFlags{}) {
 		return misuse("--version and --if-version are for a file that is already stored; give its reference, or see tablemount move")
 	}
+	if m.allSheets {
+		return m.mountSheets(ctx, s, source)
+	}
 	earlier, err := m.earlierTable(ctx, s, source)
 	if err != nil {
 		return err
@@ -79,14 +86,27 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
+	file, err := m.deliver(ctx, s, source, earlier, request)
+	if err != nil {
+		return err
+	}
+	table, err := m.register(ctx, s, file, earlier, request)
+	if err != nil {
+		return err
+	}
+	return s.result(table, func(p *page) { p.table(table.Table) })
+}
+
+// deliver stores a local file, and says what that did.
+func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSource, earlier *client.Table, request client.Registration) (stored, error) {
 	if source.local != nil && earlier == nil {
 		if err := s.requireTableConnection(ctx, request.Connection); err != nil {
-			return err
+			return stored{}, err
 		}
 	}
 	file, err := m.send(ctx, s, source, earlier, request)
 	if err != nil {
-		return err
+		return file, err
 	}
 	s.remark("%s", file.sentence())
 	if earlier != nil {
@@ -98,14 +118,15 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	for _, change := range file.TableChanges {
 		s.remark("%s", inFlags(change))
 	}
+	return file, nil
+}
+
+func (m *mountCommand) register(ctx context.Context, s *session, file stored, earlier *client.Table, request client.Registration) (mounted, error) {
 	if err := m.respectSchemaRule(ctx, s, file.Reference, earlier, request); err != nil {
-		return err
+		return mounted{}, err
 	}
 	table, err := s.Register(ctx, file.Reference, request)
-	if err != nil {
-		return err
-	}
-	return s.result(mounted{table, file.Change, file.TableChanges}, func(p *page) { p.table(table) })
+	return mounted{table, file.Change, file.TableChanges}, err
 }
 
 // requireTableConnection catches a mistyped connection before an upload moves the file's other tables.
@@ -142,7 +163,7 @@ func (m *mountCommand) request(ctx context.Context, s *session, earlier *client.
 	before := spellChoices(request)
 	request, err = m.choices.over(request)
 	kept := slices.DeleteFunc(spellChoices(request), func(flag string) bool { return !slices.Contains(before, flag) })
-	if err == nil && len(kept) > 0 {
+	if request.Options.Sheet = cmp.Or(m.sheet, request.Options.Sheet); err == nil && len(kept) > 0 && m.sheet == "" {
 		s.remark("Keeping the table's earlier choices: %s", strings.Join(kept, " "))
 	}
 	return request, err

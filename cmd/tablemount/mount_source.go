@@ -23,6 +23,13 @@ type fileWithTables struct {
 	tables []client.Table
 }
 
+func (source mountSource) name() string {
+	if source.local != nil {
+		return source.local.name
+	}
+	return source.files[0].Name
+}
+
 func (source mountSource) close() {
 	if source.local != nil {
 		source.local.Close()
@@ -64,14 +71,8 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 
 // earlierTable returns the caller's table that this mount is a repeat of, or nil.
 func (m *mountCommand) earlierTable(ctx context.Context, s *session, source mountSource) (*client.Table, error) {
-	fileName := ""
-	if source.local != nil {
-		fileName = source.local.name
-	} else {
-		fileName = source.files[0].Name
-	}
 	// Should there be no such name, the service says why when it is asked to register.
-	name, _ := registry.NameFor(source.me.Persona, m.name, fileName)
+	name, _ := registry.NameFor(source.me.Persona, m.name, source.name())
 	mine := func(t client.Table) bool {
 		return t.RegisteredBy == source.me.Address && (m.connection == "" || t.Connection == m.connection)
 	}

@@ -106,6 +106,10 @@ func (p *page) table(t client.Table) {
 	fact("State", strings.TrimSpace(stateWords[t.State]+". "+inFlags(t.FollowError)))
 	fact("Rows", strconv.FormatInt(t.RowCount, 10))
 	fact("File", fmt.Sprintf("%s, version %d (%s)", shownAs(t.File.Source), t.Version, t.File.Reference))
+	fact("Sheet", t.Sheet)
+	if t.Storage == client.Copy {
+		fact("Storage", "A checked copy of that version")
+	}
 	fact("Choices", strings.Join(spellChoices(t.Registration()), " "))
 	fact("Repaired", t.Repaired)
 	fact("Registration", fmt.Sprintf("%s, by %s", t.ID, t.RegisteredBy))

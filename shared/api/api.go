@@ -35,7 +35,7 @@ type API struct {
 // New builds the routes and their OpenAPI document.
 func New(runner *operations.Runner, log *slog.Logger) *API {
 	cfg := huma.DefaultConfig("tablemount", version.String())
-	cfg.Info.Description = "Makes a CSV, JSON-lines or Parquet file in S3 a Trino table, and keeps it on the file's newest version."
+	cfg.Info.Description = "Makes a CSV, JSON, Parquet or Excel file in S3 a Trino table, and keeps it on the file's newest version."
 	cfg.OpenAPIPath = Prefix + "openapi"
 	cfg.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
 	cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", nil // no viewer from another host, and no $schema links

@@ -92,6 +92,9 @@ type ManagedPreview struct {
 		Samples []string `json:"samples"`
 	} `json:"columns"`
 	Notes []string `json:"notes"`
+	// Sheet is the one of a workbook that was read, among the Sheets that have values.
+	Sheet  string   `json:"sheet,omitempty"`
+	Sheets []string `json:"sheets,omitempty"`
 	// LastChange is set for a write to a table, and is for that write's IfChange.
 	LastChange string `json:"last_change,omitempty"`
 }

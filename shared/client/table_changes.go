@@ -17,6 +17,7 @@ type TableEdit struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        DialectEdit       `json:"options,omitzero"`
+	Storage        Storage           `json:"storage,omitempty"`
 	// Accept takes the newest version even if the schema rule holds it back.
 	Accept    bool `json:"accept,omitempty"`
 	IfVersion int  `json:"if_version,omitempty"`
@@ -38,6 +39,12 @@ type DialectEdit struct {
 	Comment      *string `json:"comment,omitempty"`
 	ExtraColumns *bool   `json:"extra_columns,omitempty"`
 	Detection    *string `json:"detection,omitempty"`
+	Escape       *string `json:"escape,omitempty"`
+	Format       *string `json:"format,omitempty"`
+	Sheet        *string `json:"sheet,omitempty"`
+	Range        *string `json:"range,omitempty"`
+	Member       *string `json:"member,omitempty"`
+	RecordsPath  *string `json:"records_path,omitempty"`
 }
 
 // EditTable changes the choices given, and keeps the rest.

@@ -19,7 +19,16 @@ const (
 	Frozen          SchemaRule = "freeze"
 )
 
-// Dialect is how to read a CSV. What is left empty is detected.
+// Storage says which bytes the engine reads for a table.
+type Storage string
+
+// A table reads its file in place, or a checked copy of each version, which no overwrite can reach.
+const (
+	InPlace Storage = "in_place"
+	Copy    Storage = "copy"
+)
+
+// Dialect is how to read a file. What is left empty is detected.
 type Dialect struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	Quote     string `json:"quote,omitempty"`
@@ -42,6 +51,18 @@ type Dialect struct {
 	ExtraColumns *bool `json:"extra_columns,omitempty"`
 	// Detection is "basic" to look for no closing rows, comments, preambles, row names or further header rows, or "full".
 	Detection string `json:"detection,omitempty"`
+	// Escape is what a CSV puts before a quote, a separator or a line break in a value, such as a backslash.
+	Escape string `json:"escape,omitempty"`
+	// Format is csv, jsonl, parquet or xlsx, where the name does not say or is wrong.
+	Format string `json:"format,omitempty"`
+	// Sheet is a workbook's, by name.
+	Sheet string `json:"sheet,omitempty"`
+	// Range is a workbook's cells, such as B3:F40, or one of its named tables.
+	Range string `json:"range,omitempty"`
+	// Member is the path of the file to read in a zip, or a pattern.
+	Member string `json:"member,omitempty"`
+	// RecordsPath is a JSON pointer to the list of records in a JSON file.
+	RecordsPath string `json:"records_path,omitempty"`
 }
 
 // Registration asks for a table over a file. Only the connection is required.
@@ -57,6 +78,8 @@ type Registration struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        Dialect           `json:"options,omitzero"`
+	// Storage, left out, is in place unless only a copy can read the file.
+	Storage Storage `json:"storage,omitempty"`
 	// Version is the one to start on, instead of the current one. A following table stays on it until a later one arrives.
 	Version int `json:"version,omitempty"`
 	// IfVersion refuses the call, as version_changed, unless it is the file's current version.
@@ -104,6 +127,11 @@ type Table struct {
 	Location       string            `json:"location"`
 	File           TableFile         `json:"file"`
 	CanUnregister  bool              `json:"can_unregister"`
+	// Storage is how its version is served, and StorageChosen whether that was asked for.
+	Storage       Storage `json:"storage"`
+	StorageChosen bool    `json:"storage_chosen"`
+	// Sheet is the one of a workbook that it reads and follows.
+	Sheet string `json:"sheet,omitempty"`
 }
 
 // Column is one column of a table or of a query's result.
@@ -134,10 +162,14 @@ func (t Table) Name() string { return t.QueryTable[strings.LastIndex(t.QueryTabl
 
 // Registration returns the request that asks for the table as it is.
 func (t Table) Registration() Registration {
-	return Registration{
+	r := Registration{
 		Connection: t.Connection, TableName: t.Name(), Follow: &t.Follow, Repair: t.Repair, Typed: t.Typed, Tidy: t.Tidy,
 		ColumnTypes: maps.Clone(t.ColumnTypes), OnSchemaChange: t.OnSchemaChange, Options: t.Options,
 	}
+	if t.StorageChosen {
+		r.Storage = t.Storage
+	}
+	return r
 }
 
 // Register makes a file's current version a table. Asking again changes nothing, and keeps the id.

@@ -132,6 +132,8 @@ type Timing struct {
 	LockLease time.Duration `yaml:"lock_lease"`
 	// BackingGrace is how long a replaced backing table stays for queries being planned.
 	BackingGrace time.Duration `yaml:"backing_grace"`
+	// CopyRetention is how long a copy is kept after a table has moved off it.
+	CopyRetention time.Duration `yaml:"copy_retention"`
 	// RemovalGrace is how long an object must be missing before it counts as deleted.
 	RemovalGrace time.Duration `yaml:"removal_grace"`
 	QueryTimeout time.Duration `yaml:"query_timeout"`
@@ -145,10 +147,11 @@ func Default() Config {
 		Limits:   Limits{Limits: report.DefaultLimits(), UploadBytes: 64 << 30, SinglePutBytes: 5e9, QueryRows: 1000, QueryBytes: 4 << 20, SurveyTables: 50},
 		Work:     Work{InlineBytes: 256 << 20},
 		Timing: Timing{
-			LockLease:    15 * time.Second,
-			BackingGrace: 5 * time.Minute,
-			RemovalGrace: time.Minute,
-			QueryTimeout: 20 * time.Second,
+			LockLease:     15 * time.Second,
+			BackingGrace:  5 * time.Minute,
+			RemovalGrace:  time.Minute,
+			CopyRetention: 7 * 24 * time.Hour,
+			QueryTimeout:  20 * time.Second,
 		},
 	}
 }

@@ -40,6 +40,7 @@ func (c *Config) Validate() error {
 	f.require(c.Server.WebhookListen == "" || isLoopback(c.Server.WebhookListen), "server.webhook_listen",
 		"must be a loopback address with a port, because the webhook takes no credentials")
 	f.require(c.Timing.LockLease >= minimumLockLease, "timing.lock_lease", "must be at least "+minimumLockLease.String())
+	f.require(c.Timing.CopyRetention >= 0, "timing.copy_retention", "must not be negative")
 	f.require(c.Timing.BackingGrace >= 0, "timing.backing_grace", "must not be negative")
 	f.require(c.Timing.RemovalGrace >= 0, "timing.removal_grace", "must not be negative")
 	f.require(c.Limits.BodyBytes >= 0, "limits.body_bytes", "must not be negative")
@@ -56,6 +57,7 @@ func (c *Config) Validate() error {
 		{"limits.columns", int64(c.Limits.Columns)},
 		{"limits.nesting", int64(c.Limits.Nesting)},
 		{"limits.footer_bytes", c.Limits.FooterBytes},
+		{"limits.held_bytes", c.Limits.HeldBytes},
 		{"limits.upload_bytes", c.Limits.UploadBytes},
 		{"limits.single_put_bytes", c.Limits.SinglePutBytes},
 		{"work.inline_bytes", c.Work.InlineBytes},

@@ -1,13 +1,10 @@
 package export
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,23 +12,6 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/trino"
 )
-
-func TestShortBoundsStillEncloseTheirValue(t *testing.T) {
-	for _, unit := range []string{"a", "é", "店", "😀", "\x00", "a\U0010FFFF", "\U0010FFFF", "\xff", "\x80", "\xff\x01"} {
-		for n := range 2 * boundBytes {
-			for _, start := range []string{"", "z"} {
-				value := []byte(start + strings.Repeat(unit, n))
-				least, greatest := below(value), above(value)
-				require.True(t, bytes.Compare(least, value) <= 0 && bytes.Compare(value, greatest) <= 0, "%q", value)
-				require.True(t, !utf8.Valid(value) || utf8.Valid(least) && utf8.Valid(greatest), "%q", value)
-				require.LessOrEqual(t, len(least), boundBytes)
-				if start != "" {
-					require.LessOrEqual(t, len(greatest), boundBytes+utf8.UTFMax, "%q", value)
-				}
-			}
-		}
-	}
-}
 
 func liveBytes() int {
 	var stats runtime.MemStats

@@ -65,7 +65,7 @@ func (f *Files) ResolveDeletable(ctx context.Context, caller auth.Caller, ref Re
 	if err != nil && !errors.Is(err, postgres.ErrNotFound) {
 		return record.File{}, err
 	}
-	if err != nil || file.Kind != ref.Kind || (file.Head == 0 && !file.IsDropFolder()) || !caller.Controls(file.Owner) {
+	if err != nil || file.Kind != ref.Kind || (file.Head == 0 && !file.MayBeEmpty()) || !caller.Controls(file.Owner) {
 		return record.File{}, NotFound()
 	}
 	return file, nil

@@ -84,6 +84,8 @@ func (f *Files) putStream(ctx context.Context, key, contentType string, write fu
 }
 
 // PutScratch stores what write makes of a source, under its name, where Erase(owner) removes it. It is no version of anything.
+//
+// Deprecated: use PutCopy.
 func (f *Files) PutScratch(ctx context.Context, owner record.File, like objectstore.Source, write func(io.Writer) error) (objectstore.Source, error) {
 	key := newVersionKey(owner, like.Name())
 	if err := f.putStream(ctx, key, like.MediaType, write); err != nil {

@@ -82,8 +82,11 @@ func NoSuchVersion(number int) error {
 
 // Empty refuses to read a file that has no version.
 func Empty(file record.File) error {
-	if !file.IsDropFolder() {
+	switch {
+	case !file.MayBeEmpty():
 		return NotFound()
+	case !file.IsDropFolder():
+		return refusal.New(refusal.Conflict, "no_version", fmt.Sprintf("S3 has nothing at %q any more.", file.Location()), "Put the file there again first.")
 	}
 	return refusal.New(refusal.Conflict, "no_version", fmt.Sprintf("No object in the drop folder matches %q.", file.Match),
 		"Put a matching file there first.")

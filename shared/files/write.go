@@ -185,12 +185,18 @@ func (f *Files) FinishCopy(ctx context.Context, arrival record.Arrival) error {
 
 // Erase deletes everything that the service stores for a file in its own bucket.
 func (f *Files) Erase(ctx context.Context, file record.File) error {
-	for o, err := range f.Store.List(ctx, f.Config.Storage.Bucket, ownPrefix(file.Kind, file.ID), objectstore.Deep) {
-		if err == nil {
-			err = f.Store.Delete(ctx, o.Bucket, o.Key)
-		}
-		if err != nil {
-			return refusal.At(refusal.StageWriteFile, err)
+	copies, err := f.copiesPrefix(ctx)
+	if err != nil {
+		return err
+	}
+	for _, prefix := range []string{ownPrefix(file.Kind, file.ID), copies + file.ID + "/"} {
+		for o, err := range f.Store.List(ctx, f.Config.Storage.Bucket, prefix, objectstore.Deep) {
+			if err == nil {
+				err = f.Store.Delete(ctx, o.Bucket, o.Key)
+			}
+			if err != nil {
+				return refusal.At(refusal.StageWriteFile, err)
+			}
 		}
 	}
 	if !file.Deleted {

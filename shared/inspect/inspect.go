@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tablemount/tablemount/shared/inspect/csv"
 	"github.com/tablemount/tablemount/shared/inspect/jsonl"
@@ -29,31 +30,83 @@ var readers = map[report.Format]reader{
 	report.CSV:       {csv.Inspect, csv.Declare, csv.Repair},
 	report.JSONLines: {jsonl.Inspect, jsonl.Declare, jsonl.Repair},
 	report.Parquet:   {inspect: parquet.Inspect, declare: parquet.Declare},
+	report.XLSX:      {inspect: inspectWorkbook, declare: csv.Declare},
 }
 
 // Inspect reads src once. The file's faults are in the report's Problems. Invalid overrides are a
 // refusal.Invalid error; any other error is the source's or the context's. A zero limit is the default.
 func Inspect(ctx context.Context, src report.Source, opts report.Options) (report.Report, error) {
 	opts.Limits = withDefaults(opts.Limits)
-	format, err := chooseFormat(ctx, src, opts.Overrides)
+	if err := checkSourceOptions(opts.Overrides); err != nil {
+		return report.Report{}, err
+	}
+	c, err := identify(ctx, src, opts)
 	var rep report.Report
 	if err == nil {
-		rep, err = readers[format].inspect(ctx, src, opts)
+		rep, err = c.inspect(ctx, opts)
 	}
 	if refused := refusal.In(err); refused != nil && refused.Kind == refusal.BadFile {
-		rep, err = report.Report{Format: format, Problems: []refusal.Refusal{*refused}}, nil
+		rep, err = report.Report{Format: c.format, Problems: []refusal.Refusal{*refused}}, nil
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return report.Report{}, err
 	}
-	if hasUnusedOverrides(format, opts.Overrides) {
-		rep.Notes = append(rep.Notes, "The file is not a CSV, so the options that describe one were not used.")
-	}
+	rep.Notes = append(rep.Notes, unusedNotes(c, opts.Overrides)...)
 	return withoutNils(rep), nil
 }
 
-// CheckOverrides refuses overrides that no file could be read with.
-func CheckOverrides(overrides report.Overrides) error { return csv.CheckOverrides(overrides) }
+func (c content) inspect(ctx context.Context, opts report.Options) (report.Report, error) {
+	storage := report.Copy
+	switch {
+	case c.obstacle != nil && opts.Copying == report.NeverCopy:
+		refused := *c.obstacle
+		refused.WayOut = strings.TrimSpace(refused.WayOut + " " + report.OfferCopy)
+		return report.Report{}, &refused
+	case c.obstacle == nil && opts.Copying != report.AlwaysCopy:
+		opts.Copying, storage = report.NeverCopy, report.InPlace
+	case opts.Copying == report.CopyIfOnlyWay:
+		c.notes = append([]string{c.obstacle.Cause + " So the table reads a checked copy of each version."}, c.notes...)
+	}
+	rep, err := readers[c.format].inspect(ctx, c.src, opts)
+	switch isGuess := c.guessed && c.format == report.CSV; {
+	case err != nil:
+		return rep, err
+	case isGuess && (len(rep.Columns) == 1 || (rep.Dialect == nil && len(rep.Problems) > 0 && rep.Problems[0].Code == "nul_byte")): // any text reads as one column
+		refused := unknownFormat(c.src.Name())
+		refused.WayOut += " If it is a CSV all the same, set `format` to `csv`."
+		return report.Report{}, refused
+	case c.guessed:
+		c.notes = append(c.notes, fmt.Sprintf("By its content the file's `format` is `%s`.", c.format))
+	}
+	if c.zipped {
+		rep.Compression = report.Zip
+	}
+	rep.Storage, rep.OnlyAsCopy, rep.Notes = storage, rep.OnlyAsCopy || c.obstacle != nil, append(c.notes, rep.Notes...)
+	return rep, nil
+}
+
+// NeedsCopy reports, from a file's name and first bytes, whether the engine cannot open it and a copy can.
+func NeedsCopy(ctx context.Context, src report.Source, opts report.Options) (bool, error) {
+	opts.Limits = withDefaults(opts.Limits)
+	c, err := identify(ctx, src, opts)
+	if refusal.In(err) != nil {
+		return false, nil
+	}
+	return c.obstacle != nil, err
+}
+
+// OpenText returns the text whose lines a report counts, unpacked and not yet decoded. A file of another format is refused.
+func OpenText(ctx context.Context, src report.Source, opts report.Options) (io.ReadCloser, error) {
+	opts.Limits = withDefaults(opts.Limits)
+	c, err := identify(ctx, src, opts)
+	if err != nil {
+		return nil, err
+	}
+	if readers[c.format].repair == nil {
+		return nil, unsupportedFormat("The file is not text.", "")
+	}
+	return text.OpenFor(ctx, c.src, opts.Limits, true)
+}
 
 // Declare returns rep with the types that typing asks for, and any problems they cause.
 // It never changes rep, so one inspection serves every table over a version.
@@ -64,10 +117,10 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 	}
 	rep = format.declare(rep, typing)
 	// A following table keeps its declarations for a later version that is a CSV again.
-	if rep.Format != report.CSV && len(typing.Declared) > 0 && !typing.Follows() {
+	if !rep.Format.HasCells() && len(typing.Declared) > 0 && !typing.Follows() {
 		rep.Problems = append(slices.Clone(rep.Problems), refusal.Refusal{
 			Code:    "column_types_need_csv",
-			Cause:   "Column types can be declared only for a CSV; JSON lines and Parquet carry their own.",
+			Cause:   "Column types can be declared only for a CSV or a workbook; JSON lines and Parquet carry their own.",
 			WayOut:  "Leave `column_types` empty, and cast in the query.",
 			Columns: slices.Sorted(maps.Keys(typing.Declared)),
 		})
@@ -80,11 +133,15 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 // the file, what was written must be discarded.
 func Repair(ctx context.Context, w io.Writer, src report.Source, opts report.Options) (summary string, err error) {
 	opts.Limits = withDefaults(opts.Limits)
-	format, err := chooseFormat(ctx, src, opts.Overrides)
+	opts.Copying = report.NeverCopy
+	c, err := identify(ctx, src, opts)
 	if err != nil {
 		return "", err
 	}
-	repair := readers[format].repair
+	if c.obstacle != nil {
+		return "", c.obstacle
+	}
+	repair := readers[c.format].repair
 	if repair == nil {
 		return "", refusal.New(refusal.BadFile, "not_repairable", "A Parquet file is never repaired.", "Write it again.")
 	}
@@ -105,13 +162,6 @@ func Repair(ctx context.Context, w io.Writer, src report.Source, opts report.Opt
 	return summary, nil
 }
 
-func hasUnusedOverrides(format report.Format, overrides report.Overrides) bool {
-	if overrides.Detection = ""; format == report.JSONLines {
-		overrides.Encoding = ""
-	}
-	return (format == report.JSONLines || format == report.Parquet) && overrides != report.Overrides{}
-}
-
 func withDefaults(limits report.Limits) report.Limits {
 	defaults := report.DefaultLimits()
 	return report.Limits{
@@ -120,6 +170,7 @@ func withDefaults(limits report.Limits) report.Limits {
 		Columns:     cmp.Or(limits.Columns, defaults.Columns),
 		Nesting:     cmp.Or(limits.Nesting, defaults.Nesting),
 		FooterBytes: cmp.Or(limits.FooterBytes, defaults.FooterBytes),
+		HeldBytes:   cmp.Or(limits.HeldBytes, defaults.HeldBytes),
 	}
 }
 

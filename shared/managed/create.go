@@ -25,7 +25,7 @@ type CreateRequest struct {
 	Version        int              `json:"version,omitempty" minimum:"0" doc:"The version to load, instead of the current one"`
 	Accept         bool             `json:"accept,omitempty" doc:"As in a write. A new table has no rule for it to override"`
 	Columns        []ColumnChoice   `json:"columns,omitempty" doc:"Corrections to the inference or, without a file, the columns"`
-	Options        report.Overrides `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	Options        report.Overrides `json:"options,omitzero" doc:"How to read the file, where detection should not decide"`
 	Tidy           *bool            `json:"tidy,omitempty" doc:"Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
 	// Accepted is the file's version when the work was accepted, or files.Current for whichever it is on now.
 	Accepted int `json:"-"`

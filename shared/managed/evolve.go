@@ -111,7 +111,7 @@ func (e *evolution) takeUnits(mode record.Mode) error {
 		switch was, now := column.Unit, found.Unit; {
 		case mode == record.Replace || !column.Type.IsNumeric() || !found.Type.IsNumeric():
 			column.Unit = now
-		case was == "" || was == now || (now == "" && (was != values.Percent || e.typed.Format != report.CSV)):
+		case was == "" || was == now || (now == "" && (was != values.Percent || !e.typed.Format.HasCells())):
 			column.Unit = cmp.Or(was, now)
 		default:
 			return columnRefusal("unit_mismatch", column.Name, 0, fmt.Sprintf("The column %s holds values in %q, and the file's are not.", column.Name, was),
@@ -157,11 +157,11 @@ func (e *evolution) readFile(rep report.Report) error {
 			continue
 		}
 		previous := report.Column{Name: rep.Columns[at].Name, Type: c.Type, Notation: c.Notation, Unit: c.Unit}
-		if _, err := report.ParseType(string(c.Type)); rep.Format == report.CSV && c.Type == report.Real {
+		if _, err := report.ParseType(string(c.Type)); rep.Format.HasCells() && c.Type == report.Real {
 			previous.Type = report.Double
-		} else if rep.Format == report.CSV && err != nil {
+		} else if rep.Format.HasCells() && err != nil {
 			previous.Type = report.Varchar // a CSV has no such type, so the engine converts the text
-		} else if rep.Format == report.CSV && c.Declared {
+		} else if rep.Format.HasCells() && c.Declared {
 			e.typing.Declared[previous.Name], loose[previous.Name] = c.Type, !e.chosen[i]
 		}
 		e.typing.Previous = append(e.typing.Previous, previous)

@@ -24,7 +24,7 @@ func (l *load) requireKinship() error {
 			fmt.Sprintf("The file has no header and too few columns to reach %s, which is masked, so it may have been misread.", short), wayOut)
 	}
 	masks := slices.ContainsFunc(e.existing, func(c record.ManagedColumn) bool { return c.Clearance.Masks() })
-	guessed := l.reading.NoHeader == nil && l.reading.Options.NoHeader == nil && e.typed.Format == report.CSV
+	guessed := l.reading.NoHeader == nil && l.reading.Options.NoHeader == nil && e.typed.Format.HasCells()
 	if e.sharesAColumn() || (!masks && (!guessed || (!l.request.unattended && !byPosition(e.existing)))) {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (l *load) requireKinship() error {
 
 // sharesAColumn does not count a blank among other headings, which gets its name from its position alone.
 func (e *evolution) sharesAColumn() bool {
-	headed := func(c report.Column) bool { return e.typed.Format != report.CSV || strings.TrimSpace(c.Heading) != "" }
+	headed := func(c report.Column) bool { return !e.typed.Format.HasCells() || strings.TrimSpace(c.Heading) != "" }
 	anyHeaded := slices.ContainsFunc(e.typed.Columns, headed)
 	return slices.ContainsFunc(e.from[:len(e.existing)], func(at int) bool { return at >= 0 && (!anyHeaded || headed(e.typed.Columns[at])) })
 }

@@ -24,10 +24,12 @@ type PreviewRequest struct {
 // Preview is what was inferred from every row of a file.
 type Preview struct {
 	Version  int             `json:"version,omitempty" doc:"The version that was read. Load that one to get what is shown"`
-	Format   report.Format   `json:"format" enum:"csv,jsonl,parquet"`
+	Format   report.Format   `json:"format" enum:"csv,jsonl,parquet,xlsx"`
 	RowCount int64           `json:"row_count"`
 	Columns  []PreviewColumn `json:"columns"`
 	Notes    []string        `json:"notes"`
+	Sheet    string          `json:"sheet,omitempty" doc:"The sheet of a workbook that was read"`
+	Sheets   []string        `json:"sheets,omitempty" doc:"The names of all its sheets that have values"`
 	// LastChange is read before the file, so that a change meanwhile is noticed.
 	LastChange string `json:"last_change,omitempty" doc:"The table's last change, to give a write as if_change"`
 }
@@ -68,7 +70,7 @@ func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.M
 	if err != nil {
 		return Preview{}, err
 	}
-	candidate, err := t.pipeline().Examine(ctx, l.submission(record.File{}))
+	candidate, err := t.pipeline().Examine(ctx, l.submission(""))
 	if err != nil {
 		return Preview{}, l.missing(err)
 	}
@@ -76,6 +78,9 @@ func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.M
 	preview := Preview{
 		Version: from.version.Number, Format: rep.Format, RowCount: rep.RowCount, Columns: []PreviewColumn{},
 		Notes: append(append([]string{}, l.notes...), rep.Notes...),
+	}
+	if book := rep.Workbook; book != nil {
+		preview.Sheet, preview.Sheets = book.Sheet, book.Filled()
 	}
 	table.Columns = l.evolution.columns
 	for i, described := range t.describe(caller, table).Columns {
@@ -89,7 +94,7 @@ func (t *Tables) preview(ctx context.Context, caller auth.Caller, table record.M
 			column.Type = rep.Columns[at].Type.ForIceberg()
 		}
 		if !column.Masked {
-			column.Samples = candidate.Samples(at)
+			column.Samples = append(column.Samples, rep.Columns[at].Samples...)
 		}
 		preview.Columns = append(preview.Columns, column)
 	}

@@ -27,9 +27,9 @@ type load struct {
 }
 
 // submission offers the version to the table.
-func (l *load) submission(scratch record.File) admission.Submission {
+func (l *load) submission(changeID string) admission.Submission {
 	return admission.Submission{File: l.from.file, Version: l.from.version, Reading: l.reading, Load: &admission.Load{
-		Scratch: scratch,
+		Change: changeID,
 		Typing: func(inspected report.Report) (_ report.Typing, err error) {
 			if l.evolution, err = evolve(l.table.Columns, inspected, l.request.Columns, l.request.Widen); err != nil {
 				return report.Typing{}, err
@@ -62,11 +62,6 @@ func (t *Tables) inBackingSchema(table string) trino.Name {
 	return trino.Name{Catalog: t.connection().Catalog, Schema: t.connection().BackingSchema, Table: table}
 }
 
-// copyOwner stands for a change's staged copy among the files, whose layout it borrows.
-func copyOwner(change record.Change) record.File {
-	return record.File{Kind: record.Object, ID: change.ID}
-}
-
 // stage admits a version behind a private external table, and returns its typed rows.
 func (s *session) stage(ctx context.Context, change record.Change, l *load) (admission.Candidate, trino.Rows, error) {
 	prefix, err := s.stagingPrefix(ctx)
@@ -74,7 +69,7 @@ func (s *session) stage(ctx context.Context, change record.Change, l *load) (adm
 		return admission.Candidate{}, "", err
 	}
 	table := s.inBackingSchema(prefix + change.ID)
-	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(copyOwner(change)), admission.Stage{
+	candidate, rows, err := s.pipeline().Admit(ctx, l.submission(change.ID), admission.Stage{
 		Engine: s.engine, Table: table,
 		Judge: func(admission.Candidate) error {
 			return cmp.Or(l.evolution.takeUnits(l.request.Mode), s.admit(l.evolution.columns))
@@ -101,5 +96,5 @@ func (s *session) deleteStagingCopy(ctx context.Context, change record.Change) e
 	if change.Entry.File == "" {
 		return nil
 	}
-	return s.files().Erase(ctx, copyOwner(change))
+	return s.files().Erase(ctx, record.File{Kind: record.Object, ID: change.ID}) // which owns its copy as a file does
 }

@@ -25,7 +25,7 @@ type WriteRequest struct {
 	Accept    bool             `json:"accept,omitempty" doc:"Load a file that has none of the table's columns, this once"`
 	Widen     bool             `json:"widen,omitempty" doc:"Let text turn a typed column into VARCHAR"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Choices for new columns, and wider types for existing ones"`
-	Options   report.Overrides `json:"options,omitzero" doc:"How to read a CSV. Left out, as the table has read that file so far"`
+	Options   report.Overrides `json:"options,omitzero" doc:"How to read the file. Left out, as the table has read that file so far"`
 	Tidy      *bool            `json:"tidy,omitempty" doc:"Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\". Left out, as the table has read that file so far"`
 	Where     []Condition      `json:"where,omitempty" doc:"For delete: the rows that meet every condition"`
 	IfChange  string           `json:"if_change,omitempty" doc:"Refuse, with 409, unless this is still the table's last change, as a preview gives it"`

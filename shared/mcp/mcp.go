@@ -21,7 +21,7 @@ const Path = "/mcp"
 // maxMessageBytes is above what API Gateway passes to a function, so that it is never the tighter limit there.
 const maxMessageBytes = 8 << 20
 
-const instructions = `tablemount makes a CSV, JSON-lines or Parquet file a Trino table that joins to the warehouse, with nothing copied.
+const instructions = `tablemount makes a CSV, JSON, Parquet or Excel file a Trino table that joins to the warehouse.
 Find a file with search, or store one with manage_resource. If fetch shows it under "tables", query that; otherwise register it with manage_table.
 A registered table points at its file; to build up a table that owns its rows, use change_managed_table.
 Run SQL with trino_query, and save a whole result with trino_export. A few hundred keys need no table: JOIN (VALUES ('a'), ('b')) AS t(id).

@@ -33,8 +33,10 @@ type table struct {
 // registration is one of table_registrations: enough to change it.
 type registration struct {
 	table
-	RegisteredBy string `json:"registered_by"`
-	Repaired     string `json:"repaired" doc:"What a repair changed in the version that the table reads"`
+	RegisteredBy string         `json:"registered_by"`
+	Storage      report.Storage `json:"storage"`
+	Sheet        string         `json:"sheet,omitempty"`
+	Repaired     string         `json:"repaired" doc:"What a repair changed in the version that the table reads"`
 }
 
 func pointerTo(t registry.Table) pointer {
@@ -53,7 +55,7 @@ func tableOf(t registry.Table) table {
 }
 
 func registrationOf(t registry.Table) registration {
-	return registration{table: tableOf(t), RegisteredBy: t.RegisteredBy, Repaired: t.Repaired}
+	return registration{table: tableOf(t), RegisteredBy: t.RegisteredBy, Storage: t.Storage, Sheet: t.Sheet, Repaired: t.Repaired}
 }
 
 // file is a stored file.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
@@ -26,7 +27,7 @@ var registering = define("register", func(ctx context.Context, r *Runner, c call
 func (r *Runner) Register(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.Request) (Outcome[registry.Table], error) {
 	var reads workload
 	if r.Registry.Plausible(caller, req) { // any other request is refused at once
-		reads = r.acceptTarget(ctx, caller, ref, req.Target)
+		reads = r.acceptTarget(ctx, caller, ref, req.Target, req.Storage)
 	}
 	return registering.start(ctx, r, caller, onFile[registry.Request]{ref, req}, reads)
 }
@@ -38,7 +39,7 @@ var inspecting = define("inspect", func(ctx context.Context, r *Runner, c call, 
 
 // Inspect is a dry run of Register.
 func (r *Runner) Inspect(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.PreviewRequest) (Outcome[registry.Preview], error) {
-	return inspecting.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target))
+	return inspecting.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target, report.InPlace))
 }
 
 var showing = define("show", func(ctx context.Context, r *Runner, c call, in onFile[registry.PreviewRequest]) (registry.Shown, error) {
@@ -48,7 +49,7 @@ var showing = define("show", func(ctx context.Context, r *Runner, c call, in onF
 
 // Show is Inspect with the first rows.
 func (r *Runner) Show(ctx context.Context, caller auth.Caller, ref files.Ref, req registry.PreviewRequest) (Outcome[registry.Shown], error) {
-	return showing.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target))
+	return showing.start(ctx, r, caller, onFile[registry.PreviewRequest]{ref, req}, r.acceptTarget(ctx, caller, ref, req.Target, report.InPlace))
 }
 
 // onTable is a request about a registered table.
@@ -64,7 +65,7 @@ var editingTable = define("edit_table", func(ctx context.Context, r *Runner, c c
 
 // EditTable changes some of a registered table's choices.
 func (r *Runner) EditTable(ctx context.Context, caller auth.Caller, id string, req registry.EditRequest) (Outcome[registry.Table], error) {
-	reads := r.acceptOnTable(ctx, caller, id, registry.Target{IfVersion: req.IfVersion})
+	reads := r.acceptOnTable(ctx, caller, id, registry.Target{IfVersion: req.IfVersion}, req.Storage)
 	if !req.ChangesReading() {
 		reads.textBytes = 0
 	}
@@ -78,7 +79,7 @@ var movingTable = define("move_table", func(ctx context.Context, r *Runner, c ca
 
 // MoveTable puts a registered table on a version of its file.
 func (r *Runner) MoveTable(ctx context.Context, caller auth.Caller, id string, req registry.MoveRequest) (Outcome[registry.Table], error) {
-	return movingTable.start(ctx, r, caller, onTable[registry.MoveRequest]{id, req}, r.acceptOnTable(ctx, caller, id, req.Target))
+	return movingTable.start(ctx, r, caller, onTable[registry.MoveRequest]{id, req}, r.acceptOnTable(ctx, caller, id, req.Target, ""))
 }
 
 // withRepair adds to a table what an earlier attempt at the call changed in its file.
@@ -88,17 +89,18 @@ func (c call) withRepair(table registry.Table, err error) (registry.Table, error
 }
 
 // acceptTarget weighs nothing for a call that its if_version refuses, so that the refusal is the answer.
-func (r *Runner) acceptTarget(ctx context.Context, caller auth.Caller, ref files.Ref, target registry.Target) workload {
-	reads := r.accept(ctx, caller, ref, target.Version, textBytes)
+func (r *Runner) acceptTarget(ctx context.Context, caller auth.Caller, ref files.Ref, target registry.Target, storage report.Storage) workload {
+	reads := r.accept(ctx, caller, ref, target.Version, weigher(storage))
 	if target.IfVersion != 0 && target.IfVersion != reads.version {
 		reads.textBytes = 0
 	}
 	return reads
 }
 
-func (r *Runner) acceptOnTable(ctx context.Context, caller auth.Caller, id string, target registry.Target) workload {
+func (r *Runner) acceptOnTable(ctx context.Context, caller auth.Caller, id string, target registry.Target, storage report.Storage) workload {
 	if ref, allowed := r.Registry.FileOf(ctx, caller, id); allowed {
-		return r.acceptTarget(ctx, caller, ref, target)
+		table, _ := r.Registry.Table(ctx, caller, id) // without it the guess is low
+		return r.acceptTarget(ctx, caller, ref, target, cmp.Or(storage, table.Storage))
 	}
 	return workload{}
 }

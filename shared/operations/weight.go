@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
 )
 
@@ -35,18 +36,28 @@ func (r *Runner) weighArrival(ctx context.Context, arrival record.Arrival) (read
 		reads.textBytes = arrival.Size
 	}
 	regs, _ := r.Registry.DB.RegistrationsOver(ctx, arrival.FileID)
+	var heaviest int64
 	for _, reg := range regs {
 		if reg.Settings.Follow {
-			return workload{textBytes: reads.textBytes + textBytes(arrival.Key, arrival.Size)}
+			heaviest = max(heaviest, weigher(reg.Settings.Storage)(arrival.Key, arrival.Size))
 		}
 	}
-	return reads
+	return workload{textBytes: reads.textBytes + heaviest}
 }
 
-// loadBytes counts a file several times over, since loading it is that much slower than reading it.
+// copyCost is how much slower it is to copy or load a file than to read it.
+const copyCost = 4
+
+// loadBytes weighs a file that is copied or loaded.
 func loadBytes(key string, size int64) int64 {
-	const loadCost = 4
-	return loadCost * max(size, textBytes(key, size))
+	return copyCost * max(size, textBytes(key, size))
+}
+
+func weigher(storage report.Storage) func(key string, size int64) int64 {
+	if storage == report.Copy {
+		return loadBytes
+	}
+	return textBytes
 }
 
 // textBytes guesses how much an inspection reads. A guess that is too low costs only a later hand-over.
@@ -57,6 +68,8 @@ func textBytes(key string, size int64) int64 {
 		return 0
 	case ".gz", ".zst":
 		return size * usualCompression
+	case ".zip", ".bz2", ".xlsx", ".xlsm":
+		return size * usualCompression * copyCost
 	}
 	return size
 }

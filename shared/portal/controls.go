@@ -30,6 +30,10 @@ var controls = map[refusal.Option]control{
 	"follow": {Label: "When the file gets a new version", Choices: []choice{
 		{"true", "Follow the file", "The table moves onto each new version."}, {"false", "Stay pinned", "The rows stay until you move the table."},
 	}},
+	"storage": {Label: "What the table reads", Choices: []choice{
+		{"in_place", "The file itself", "Nothing is copied. An overwrite shows at once, unchecked."},
+		{"copy", "A checked copy", "Readers keep the last good version, and queries are faster."},
+	}},
 	"on_schema_change": {Label: "If the columns change", Choices: []choice{
 		{Value: "follow", Label: "Follow any change"}, {Value: "additive", Label: "Follow only added columns"}, {Value: "freeze", Label: "Stay behind"},
 	}},
@@ -41,6 +45,15 @@ var controls = map[refusal.Option]control{
 
 	"column_types": columnTypes, "columns": columnTypes,
 
+	"sheet":        {Label: "Sheet", Hint: "The first with rows"},
+	"range":        {Label: "Cells or named table", Hint: "B3:F40"},
+	"member":       {Label: "File in the zip", Hint: "The only one"},
+	"records_path": {Label: "Path to the JSON records", Hint: "/results"},
+	"format": {Label: "Format", Choices: []choice{
+		{Label: detect}, {Value: "csv", Label: "CSV"}, {Value: "jsonl", Label: "JSON"}, {Value: "parquet", Label: "Parquet"}, {Value: "xlsx", Label: "Excel workbook"},
+	}},
+
+	"escape":        {Label: "Escape", Hint: "None", Suggestions: []string{`\`}},
 	"delimiter":     {Label: "Delimiter", Hint: detect, Suggestions: []string{",", ";", "|", "tab"}},
 	"quote":         {Label: "Quote", Hint: detect},
 	"encoding":      {Label: "Encoding", Hint: detect, Suggestions: []string{"utf-8", "windows-1252", "windows-1250", "windows-1251", "utf-16le", "shift_jis", "gbk"}},

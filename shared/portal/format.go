@@ -34,7 +34,7 @@ var formatters = template.FuncMap{
 
 var (
 	kindNames   = map[record.Kind]string{record.Resource: "Upload", record.Asset: "Asset", record.Object: "In S3"}
-	formatNames = map[report.Format]string{report.CSV: "CSV", report.JSONLines: "JSON lines", report.Parquet: "Parquet"}
+	formatNames = map[report.Format]string{report.CSV: "CSV", report.JSONLines: "JSON lines", report.Parquet: "Parquet", report.XLSX: "Excel workbook"}
 	stateNames  = map[registry.State]string{
 		registry.Follows: "Follows the file", registry.Pinned: "Pinned", registry.Behind: "Behind the file", registry.SourceDeleted: "Source deleted",
 	}

@@ -22,8 +22,17 @@ const typePrefix = "type."
 // dialectFields say how a CSV is read.
 var dialectFields = []string{
 	"delimiter", "quote", "encoding", "header_row", "no_header", "header_rows", "footer_rows", "comment", "extra_columns", "detection",
-	"decimal_mark", "date_order", "null_values",
+	"decimal_mark", "date_order", "null_values", "escape",
 }
+
+// partFields say which part of a file holds the table, whatever its format.
+var partFields = []string{"sheet", "range", "member", "records_path", "format"}
+
+// optionNames are the fields of all the options.
+var optionNames = slices.Concat(dialectFields, partFields)
+
+// NeedsPart reports whether a part of the file was, or should be, chosen.
+func (f form) NeedsPart() bool { return f.Needs(partFields...) }
 
 // NeedsDialect reports whether anything was, or should be, taken away from detection.
 func (f form) NeedsDialect() bool { return f.Needs(dialectFields...) }
@@ -76,17 +85,19 @@ func (f form) number(field, label string) (int, error) {
 	return int(n), nil
 }
 
-// optionChanges returns the fields about how a CSV is read that are not as they were.
+// optionChanges returns the fields about how a file is read that are not as they were.
 func (f form) optionChanges() (registry.OptionChanges, error) {
 	changes := registry.OptionChanges{
 		Delimiter: f.changed("delimiter"), Quote: f.changed("quote"), Encoding: f.changed("encoding"),
 		DecimalMark: f.changed("decimal_mark"), DateOrder: f.changed("date_order"), NoHeader: f.changedTick("no_header"),
 		Comment: f.changed("comment"), ExtraColumns: f.changedTick("extra_columns"), Detection: f.changed("detection"),
+		Escape: f.changed("escape"), Format: f.changed("format"), Sheet: f.changed("sheet"), Range: f.changed("range"), Member: f.changed("member"),
+		RecordsPath: f.changed("records_path"),
 	}
 	if changes.Delimiter != nil {
 		*changes.Delimiter = strings.ReplaceAll(*changes.Delimiter, "tab", "\t")
 	}
-	for _, text := range []*string{changes.Encoding, changes.Comment} {
+	for _, text := range []*string{changes.Encoding, changes.Comment, changes.Escape, changes.Range, changes.RecordsPath} {
 		if text != nil {
 			*text = strings.TrimSpace(*text)
 		}
@@ -131,7 +142,7 @@ func (f form) changedTick(field string) *bool {
 	return new(f.ticked(field))
 }
 
-// options returns how a CSV is read, from a form that shows nothing stored.
+// options returns how a file is read, from a form that shows nothing stored.
 func (f form) options() (report.Overrides, error) {
 	changes, err := f.optionChanges()
 	return changes.ApplyTo(report.Overrides{}), err
@@ -140,7 +151,8 @@ func (f form) options() (report.Overrides, error) {
 func optionFields(o report.Overrides) url.Values {
 	fields := url.Values{
 		"delimiter": {strings.ReplaceAll(o.Delimiter, "\t", "tab")}, "quote": {o.Quote}, "encoding": {o.Encoding},
-		"decimal_mark": {o.DecimalMark}, "date_order": {o.DateOrder}, "comment": {o.Comment},
+		"decimal_mark": {o.DecimalMark}, "date_order": {o.DateOrder}, "comment": {o.Comment}, "escape": {o.Escape},
+		"format": {o.Format}, "sheet": {o.Sheet}, "range": {o.Range}, "member": {o.Member}, "records_path": {o.RecordsPath},
 	}
 	for name, n := range map[string]int{"header_row": o.HeaderRow, "header_rows": o.HeaderRows} {
 		if n > 0 {

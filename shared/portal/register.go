@@ -64,7 +64,7 @@ func (c registerCard) Follow() field {
 
 // ChoicesAtFault reports whether the file could be a table with other choices.
 func (c registerCard) ChoicesAtFault() bool {
-	return c.Served || len(c.changedUnder(typePrefix)) > 0 || slices.ContainsFunc(dialectFields, func(field string) bool { return c.Get(field) != "" })
+	return c.Served || len(c.changedUnder(typePrefix)) > 0 || slices.ContainsFunc(optionNames, func(field string) bool { return c.Get(field) != "" })
 }
 
 // Refused reports whether the problem is in the file, rather than in the request or the platform.
@@ -86,12 +86,24 @@ var codePages = []choice{
 
 // MayBeCSV reports whether the form's fields for a CSV could apply.
 func (c registerCard) MayBeCSV() bool {
-	return c.Preview == nil || c.Preview.Format == report.CSV || len(c.changedUnder(typePrefix)) > 0
+	return c.Preview == nil || c.Preview.Format.HasCells() || c.Blames("delimiter") || len(c.changedUnder(typePrefix)) > 0
+}
+
+// InWorkbook reports whether the columns have types whatever is ticked.
+func (c registerCard) InWorkbook() bool { return c.Preview != nil && c.Preview.Format == report.XLSX }
+
+// Storage is the field for what the table reads, which shows a copy where nothing else can read the file.
+func (c registerCard) Storage() field {
+	storage := c.Field("storage")
+	if c.Preview != nil && c.Preview.Storage == report.Copy {
+		storage.Value = string(report.Copy)
+	}
+	return storage
 }
 
 // TypeFields returns the columns that can be given a type.
 func (c registerCard) TypeFields() []typeField {
-	if c.Preview == nil || c.Preview.Format != report.CSV {
+	if c.Preview == nil || !c.Preview.Format.HasCells() {
 		return c.typeFields(nil)
 	}
 	return c.typeFields(c.Preview.Columns)
@@ -99,8 +111,9 @@ func (c registerCard) TypeFields() []typeField {
 
 // startingChoices are those of a further table over a file. It has a name of its own, and
 // reads the file as the visitor's table on this version does, or else as the one that follows it.
-func startingChoices(own []registry.Table, version int) url.Values {
-	at := slices.IndexFunc(own, func(t registry.Table) bool { return t.Version == version })
+// Over somebody else's key, which may be overwritten, it reads a copy.
+func startingChoices(own []registry.Table, file files.Description) url.Values {
+	at := slices.IndexFunc(own, func(t registry.Table) bool { return t.Version == file.Version })
 	if at < 0 {
 		at = slices.IndexFunc(own, func(t registry.Table) bool { return t.Follow })
 	}
@@ -117,12 +130,15 @@ func startingChoices(own []registry.Table, version int) url.Values {
 		}
 	}
 	fields.Set("follow", "true")
+	if fields.Set("storage", string(report.InPlace)); file.Kind == record.Object || (at >= 0 && own[at].Storage == report.Copy) {
+		fields.Set("storage", string(report.Copy))
+	}
 	return fields
 }
 
 func (v *visit) registerCard(file files.Description, tables []registry.Table) (c registerCard, err error) {
 	own := slices.DeleteFunc(slices.Clone(tables), func(t registry.Table) bool { return t.RegisteredBy != v.caller.Address })
-	c.form, c.Connections = v.form("register", startingChoices(own, file.Version)), v.registry.Grants().TableConnections(v.caller)
+	c.form, c.Connections = v.form("register", startingChoices(own, file)), v.registry.Grants().TableConnections(v.caller)
 	c.Version, c.Size, c.Further = file.Version, file.Size, len(tables) > 0
 	c.Served = slices.ContainsFunc(tables, func(t registry.Table) bool { return t.Version == file.Version })
 
@@ -150,13 +166,14 @@ func (v *visit) quickToInspect(file files.Description) bool {
 
 // illustrate adds the file's first rows and its offending lines. The page is of use without either.
 func (v *visit) illustrate(c *registerCard) {
-	version, encoding := files.Current, c.Get("encoding")
+	version := files.Current
+	options, _ := c.options() // a mistyped one is the form's problem already
 	if preview := c.Preview; preview != nil {
 		if refused := preview.Refusal(); refused != nil && c.Problem == nil {
 			c.Problem = refusal.ProblemOf(refused)
 		}
 		if version = preview.Version; preview.Dialect != nil {
-			encoding = preview.Dialect.Encoding
+			options.Encoding = preview.Dialect.Encoding
 		}
 		if len(preview.Columns) > 0 {
 			c.Grid = previewGrid(*preview)
@@ -170,7 +187,7 @@ func (v *visit) illustrate(c *registerCard) {
 		numbers = []int64{c.Problem.Line}
 	}
 	var err error
-	if c.Lines, err = v.registry.Previews().OffendingLines(v.ctx, v.caller, v.file(), version, encoding, numbers); err != nil && refusal.In(err) == nil {
+	if c.Lines, err = v.registry.Previews().OffendingLines(v.ctx, v.caller, v.file(), version, options, numbers); err != nil && refusal.In(err) == nil {
 		v.log.WarnContext(v.ctx, "left out of a page", "what", "offending lines", "error", err)
 	}
 }
@@ -193,6 +210,9 @@ func (f form) choices() (c registry.Choices, err error) {
 	c = registry.Choices{
 		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"), Repair: f.ticked("repair"), Typed: f.ticked("typed"),
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
+	}
+	if f.Get("storage") == string(report.Copy) { // the other choice still copies what it must
+		c.Storage = report.Copy
 	}
 	c.ColumnTypes, _ = f.declaredTypes()
 	c.Tidy = f.ticked("tidy") && (c.Typed || len(c.ColumnTypes) > 0) // the box starts ticked, for when types are asked for

@@ -23,6 +23,9 @@ type choicesPage struct {
 
 func (choicesPage) template() string { return "table_choices" }
 
+// InWorkbook reports whether the columns have types whatever is ticked.
+func (p choicesPage) InWorkbook() bool { return p.Table.Format == report.XLSX }
+
 // TypeFields returns the columns that can be given a type.
 func (p choicesPage) TypeFields() []typeField {
 	columns := make([]report.Column, len(p.Table.Columns))
@@ -43,9 +46,14 @@ func (v *visit) showChoices() error {
 // storedChoices has a field for each choice that the table's format takes.
 func storedChoices(t registry.Table) url.Values {
 	fields := url.Values{"on_schema_change": {string(t.OnSchemaChange)}, "follow": {strconv.FormatBool(t.Follow)}, "repair": tick(t.Repair)}
-	if t.Format == report.CSV {
-		maps.Copy(fields, optionFields(t.Options))
-		fields["typed"], fields["tidy"] = tick(t.Typed), tick(t.Tidy)
+	fields.Set("storage", string(t.Storage))
+	for name, value := range optionFields(t.Options) {
+		if t.Format.HasCells() || slices.Contains(partFields, name) {
+			fields[name] = value
+		}
+	}
+	if t.Format.HasCells() {
+		fields["typed"], fields["tidy"] = tick(t.Typed || t.Format == report.XLSX), tick(t.Tidy)
 		for column, declared := range t.ColumnTypes {
 			fields.Set(typePrefix+column, string(declared))
 		}
@@ -61,6 +69,9 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 	req := registry.EditRequest{Follow: f.changedTick("follow"), Repair: f.changedTick("repair"), Typed: f.changedTick("typed"), Tidy: f.changedTick("tidy")}
 	if rule := f.changed("on_schema_change"); rule != nil {
 		req.OnSchemaChange = record.SchemaRule(*rule)
+	}
+	if storage := f.changed("storage"); storage != nil {
+		req.Storage = report.Storage(*storage)
 	}
 	var mistyped error
 	req.ColumnTypes, mistyped = f.declaredTypes()
@@ -80,9 +91,9 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 func rereading(t registry.Table, f form, req registry.EditRequest) (q question, asks bool) {
 	q = question{Heading: fmt.Sprintf("Read %s again with these choices?", t.QueryTable), Button: "Save and read again"}
 	stored := storedChoices(t)
-	for _, name := range append([]string{"typed", "tidy"}, dialectFields...) {
+	for _, name := range append([]string{"storage", "typed", "tidy"}, optionNames...) {
 		if c := controls[refusal.Option(name)]; f.changed(name) != nil {
-			blank := cmp.Or(map[string]string{"typed": "off", "tidy": "off", "null_values": "none", "detection": "Full"}[name], detect)
+			blank := cmp.Or(map[string]string{"typed": "off", "tidy": "off", "null_values": "none", "escape": "none", "detection": "Full"}[name], detect)
 			q.add("%s: from %s to %s.", c.Label, cmp.Or(c.spell(stored.Get(name)), blank), cmp.Or(c.spell(f.Get(name)), blank))
 		}
 	}
@@ -103,7 +114,7 @@ func rereading(t registry.Table, f form, req registry.EditRequest) (q question, 
 }
 
 func (v *visit) edited(f form, table registry.Table) error {
-	fields := append([]string{"follow", "repair", "typed", "tidy", "on_schema_change"}, dialectFields...)
+	fields := append([]string{"follow", "repair", "typed", "tidy", "on_schema_change", "storage"}, optionNames...)
 	if len(f.changedUnder(typePrefix)) == 0 && !slices.ContainsFunc(fields, func(field string) bool { return f.changed(field) != nil }) {
 		return v.arrive(table, "You changed no choice, so nothing was saved.")
 	}

@@ -11,19 +11,20 @@ import (
 
 const (
 	backingNames   = keyColumns + `, name, backing_schema, state`
-	backingColumns = backingNames + `, create_table, view_body, move`
+	backingColumns = backingNames + `, create_table, view_body, move, copy`
 	retire         = `UPDATE backing_tables SET state = 'retired', retired_at = now(), create_table = '', view_body = '' `
 )
 
 // AddBacking announces a backing table before it is created.
 func (l *Lock) AddBacking(ctx context.Context, t record.Backing) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`INSERT INTO backing_tables (`+backingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, 'pending', $7, $8, $9)`,
-			keyArgs(t.TableKey, t.Name, t.BackingSchema, t.CreateTable, t.ViewBody, t.Move)...)
+		b.Queue(`INSERT INTO backing_tables (`+backingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, 'pending', $7, $8, $9, $10)`,
+			keyArgs(t.TableKey, t.Name, t.BackingSchema, t.CreateTable, t.ViewBody, t.Move, t.Copy)...)
 	})
 }
 
 func queuePromotion(b *pgx.Batch, key record.TableKey, name string) {
+	queueLeavingCopy(b, key)
 	b.Queue(retire+`WHERE state = 'live' AND `+atKey, keyArgs(key)...)
 	b.Queue(`UPDATE backing_tables SET state = 'live', move = NULL WHERE name = $1`, name)
 }

@@ -59,7 +59,7 @@ func (db *DB) Files(ctx context.Context, filter FileFilter, page record.Page) ([
 	}
 	return listing[record.File]{
 		read: `SELECT ` + fileColumns + ` FROM files`, scan: pgx.RowToStructByNameLax[record.File], timeline: &order,
-		matching: `FROM files WHERE NOT deleted AND (head > 0 OR match <> '') AND ($1 = '' OR owner = $1) AND ($2 = '' OR kind = $2)
+		matching: `FROM files WHERE NOT deleted AND (head > 0 OR match <> '' OR (kind = 'object' AND last_number > 0)) AND ($1 = '' OR owner = $1) AND ($2 = '' OR kind = $2)
 			AND ($3 = '' OR folded_name LIKE lower($3) OR ($4 <> '' AND id = $4) OR ($5 > 0 AND head = $5 AND ($6 = '' OR folded_name LIKE lower($6))))`,
 	}.page(ctx, db, page, filter.Owner, text(string(filter.Kind)), containing(filter.Search), id, version, containing(beforeVersion))
 }

@@ -56,6 +56,9 @@ type File struct {
 // IsDropFolder reports whether every matching key is a version.
 func (f File) IsDropFolder() bool { return f.Match != "" }
 
+// MayBeEmpty reports whether the file is still there without a version: a drop folder, or a deleted key whose copy a table serves.
+func (f File) MayBeEmpty() bool { return f.IsDropFolder() || (f.Kind == Object && f.LastNumber > 0) }
+
 // Label is what people call the file. A drop folder's name is only its pattern, so it gets the folder's too.
 func (f File) Label() string {
 	if f.IsDropFolder() {

@@ -8,6 +8,7 @@ type Reading struct {
 	Typed       bool                   `json:"typed,omitempty"`
 	Tidy        bool                   `json:"tidy,omitempty"`
 	ColumnTypes map[string]report.Type `json:"column_types,omitempty"`
+	Storage     report.Storage         `json:"-"`
 	Settled
 	// Columns are those that the table has. Their types stay while the values fit.
 	Columns []report.Column `json:"-"`
@@ -19,6 +20,8 @@ type Reading struct {
 type Settled struct {
 	NoHeader *bool              `json:"no_header,omitempty"`
 	Header   report.HeaderShape `json:"header,omitzero"`
+	// Sheet is the one that a workbook was read from.
+	Sheet string `json:"sheet,omitempty"`
 	// Notations are by column name.
 	Notations map[string]report.Notation `json:"notations,omitzero"`
 }

@@ -33,6 +33,8 @@ type Settings struct {
 	ColumnTypes    map[string]report.Type `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule             `json:"on_schema_change"`
 	Options        report.Overrides       `json:"options"`
+	// Storage is empty when each version is to be copied only if it must be.
+	Storage report.Storage `json:"storage,omitempty"`
 }
 
 // Registration is a table over a file.
@@ -59,7 +61,10 @@ type Registration struct {
 
 // Served describes what a table returns now.
 type Served struct {
-	URI      string             `json:"uri"`
+	URI string `json:"uri"`
+	// Copy is the address of the copy that the view reads in place of that.
+	Copy     string             `json:"copy,omitempty"`
+	Sheet    string             `json:"sheet,omitempty"`
 	Format   report.Format      `json:"format"`
 	Columns  []report.Column    `json:"columns"`
 	RowCount int64              `json:"row_count"`
@@ -75,6 +80,14 @@ type Served struct {
 	// ColumnChanges is how the move to this version changed the columns.
 	ColumnChanges string `json:"column_changes,omitempty"`
 	Guard         Guard  `json:"guard,omitzero"`
+}
+
+// Storage returns how the version is served.
+func (s Served) Storage() report.Storage {
+	if s.Copy != "" {
+		return report.Copy
+	}
+	return report.InPlace
 }
 
 // Guard is what became of a view when a version that its table could not take was written over the table's own.
@@ -131,6 +144,8 @@ type Backing struct {
 	Name          string
 	BackingSchema string
 	State         BackingState
+	// Copy is the key of the copy that it reads, if it reads one.
+	Copy string
 	// CreateTable and ViewBody rebuild a table that was damaged.
 	CreateTable string
 	ViewBody    string

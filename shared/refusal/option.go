@@ -14,9 +14,9 @@ import (
 type Option string
 
 var options = []Option{
-	"accept", "column_types", "columns", "comment", "date_order", "decimal_mark", "delimiter", "detection", "encoding", "extra_columns", "follow",
-	"footer_rows", "header_row", "header_rows", "Idempotency-Key", "match", "no_header", "null_values", "on_schema_change", "quote", "repair",
-	"replace", "table_name", "tidy", "typed", "uri", "widen",
+	"accept", "column_types", "columns", "comment", "date_order", "decimal_mark", "delimiter", "detection", "encoding", "escape", "extra_columns",
+	"follow", "footer_rows", "format", "header_row", "header_rows", "Idempotency-Key", "match", "member", "no_header", "null_values",
+	"on_schema_change", "quote", "range", "records_path", "repair", "replace", "sheet", "storage", "table_name", "tidy", "typed", "uri", "widen",
 }
 
 // Options returns every option that a message may name.

@@ -72,7 +72,7 @@ func (c *call) meet(trail files.Trail) error {
 	switch {
 	case trail.File.Deleted:
 		return files.NotFound()
-	case !exists:
+	case !exists && c.target.Version == files.Current:
 		return files.Empty(trail.File)
 	}
 	c.target.Accepted = cmp.Or(c.target.Accepted, head.Number)

@@ -11,7 +11,14 @@ import (
 // candidates returns the versions that a table could move to, newest first, and whether its own is gone.
 func candidates(trail files.Trail, reg record.Registration) (newer []record.Version, servedGone bool) {
 	served := trail.Index(reg.Version)
-	switch {
+	_, overwritten := overwriter(trail, reg)
+	switch copied := reg.Served.Copy != ""; {
+	case copied && !reg.Settings.Follow:
+		return nil, false
+	case copied && served < 0 && (overwritten || reg.Served.StaysThrough != 0): // its copy is better than any earlier file
+		return slices.DeleteFunc(slices.Clone(trail.Versions), func(v record.Version) bool {
+			return cmp.Or(v.Provenance.RepairOf, v.Number) <= max(reg.Version, reg.Served.StaysThrough)
+		}), true
 	case reg.Settings.Follow && served >= 0:
 		passedOver := func(v record.Version) bool { return cmp.Or(v.Provenance.RepairOf, v.Number) <= reg.Served.StaysThrough }
 		if passedOver(trail.Versions[0]) { // a file that turns up below the newest is not a later one
@@ -28,7 +35,7 @@ func candidates(trail files.Trail, reg record.Registration) (newer []record.Vers
 	return newer, served < 0
 }
 
-// overwriter returns the version whose bytes a table's view reads in place of its own.
+// overwriter returns the version that was written over a table's own. A view that has no copy reads its bytes.
 func overwriter(trail files.Trail, reg record.Registration) (record.Version, bool) {
 	at := slices.IndexFunc(trail.Versions, func(v record.Version) bool { return files.ObjectOf(v).URI() == reg.Served.URI })
 	if at < 0 || trail.Index(reg.Version) >= 0 {

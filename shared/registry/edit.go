@@ -53,9 +53,9 @@ func (p *pass) amend(ctx context.Context, s *slot, reg record.Registration) erro
 	if err != nil {
 		return err
 	}
-	outdated := standingNotes(s.holder.Registration, v, s.holder.Served.StaysThrough)
+	outdated := standingNotes(s.holder.Registration, v, reg.Served.Storage(), s.holder.Served.StaysThrough)
 	reg.Served.Notes = slices.DeleteFunc(slices.Clone(reg.Served.Notes), func(note string) bool { return slices.Contains(outdated, note) })
-	reg.Served.Notes = append(reg.Served.Notes, standingNotes(reg, v, reg.Served.StaysThrough)...)
+	reg.Served.Notes = append(reg.Served.Notes, standingNotes(reg, v, reg.Served.Storage(), reg.Served.StaysThrough)...)
 	reg.Progress = record.Progress{Hold: reg.Progress.Hold}
 	return s.commit(ctx, s.attempt.AuditEvent, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, reg) })
 }
@@ -68,7 +68,7 @@ func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registra
 		reading = admission.Forgetting(admission.Rechosen(readingOf(s.holder.Registration), reg.Settings), was.Options)
 	}
 	try := func(number int, o offer) (err error) {
-		if o.version, err = (Target{Version: number}).in(p.trail, reg); err != nil {
+		if o.version, err = p.versionFor(ctx, Target{Version: number}, reg); err != nil {
 			return err
 		}
 		o.reg, o.reading = reg, reading

@@ -17,6 +17,7 @@ type EditRequest struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
 	Options        OptionChanges     `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
+	Storage        report.Storage    `json:"storage,omitempty" enum:"in_place,copy" doc:"Whether the table reads the file itself, or a checked copy of each version"`
 	Accept         bool              `json:"accept,omitempty" doc:"Take the newest version even if on_schema_change holds it back, this once"`
 	IfVersion      int               `json:"if_version,omitempty" minimum:"0" doc:"Refuse, with 409, unless this is the file's current version"`
 	// Accepted is as in Target.
@@ -38,6 +39,12 @@ type OptionChanges struct {
 	Comment      *string   `json:"comment,omitempty"`
 	ExtraColumns *bool     `json:"extra_columns,omitempty"`
 	Detection    *string   `json:"detection,omitempty"`
+	Escape       *string   `json:"escape,omitempty"`
+	Format       *string   `json:"format,omitempty"`
+	Sheet        *string   `json:"sheet,omitempty"`
+	Range        *string   `json:"range,omitempty"`
+	Member       *string   `json:"member,omitempty"`
+	RecordsPath  *string   `json:"records_path,omitempty"`
 }
 
 // DetectFooter is the change of FooterRows that leaves them to detection again.
@@ -45,7 +52,7 @@ const DetectFooter = -1
 
 // ChangesReading reports whether the request may have the file read again.
 func (e EditRequest) ChangesReading() bool {
-	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Accept
+	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Storage != "" || e.Accept
 }
 
 func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
@@ -54,6 +61,7 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	change(&s.Typed, e.Typed)
 	change(&s.Tidy, e.Tidy)
 	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
+	s.Storage = cmp.Or(e.Storage, s.Storage)
 	s.Options = e.Options.ApplyTo(s.Options)
 
 	types := map[string]string{}
@@ -67,7 +75,7 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	maps.DeleteFunc(types, func(_, declared string) bool { return declared == "" })
 	var err error
 	s.ColumnTypes, err = declaredTypes(types)
-	return s, cmp.Or(checkRule(s.OnSchemaChange), err)
+	return s, cmp.Or(checkChoices(s), err)
 }
 
 // ApplyTo returns the options with these changes.
@@ -81,6 +89,12 @@ func (c OptionChanges) ApplyTo(o report.Overrides) report.Overrides {
 	change(&o.HeaderRows, c.HeaderRows)
 	change(&o.Comment, c.Comment)
 	change(&o.Detection, c.Detection)
+	change(&o.Escape, c.Escape)
+	change(&o.Format, c.Format)
+	change(&o.Sheet, c.Sheet)
+	change(&o.Range, c.Range)
+	change(&o.Member, c.Member)
+	change(&o.RecordsPath, c.RecordsPath)
 	o.NoHeader, o.ExtraColumns = cmp.Or(c.NoHeader, o.NoHeader), cmp.Or(c.ExtraColumns, o.ExtraColumns)
 	if o.FooterRows = cmp.Or(c.FooterRows, o.FooterRows); o.FooterRows != nil && *o.FooterRows == DetectFooter {
 		o.FooterRows = nil

@@ -1,10 +1,8 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"slices"
 	"time"
 
@@ -15,11 +13,7 @@ import (
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-const (
-	firstRowsCount = 8
-	firstRowsBytes = 256 << 10
-	castPatience   = 10 * time.Second
-)
+const castPatience = 10 * time.Second
 
 // Shown is a dry run with the first rows that the table would have. A Parquet file has none, since only its footer is ever read.
 type Shown struct {
@@ -34,8 +28,7 @@ func (p Previews) Show(ctx context.Context, caller auth.Caller, ref files.Ref, r
 	if shown.Preview, err = p.Inspect(ctx, caller, ref, req); err != nil {
 		return shown, err
 	}
-	shown.Rows, err = p.firstRows(ctx, caller, ref, shown.Preview, req.Options.Encoding)
-	if err == nil && shown.Format == report.CSV {
+	if shown.Rows = firstRows(shown.Report); shown.Format.HasCells() {
 		err = p.cast(ctx, caller, req.Connection, &shown)
 	}
 	if err != nil && refusal.In(err) == nil {
@@ -61,41 +54,24 @@ func (p Previews) cast(ctx context.Context, caller auth.Caller, connection strin
 	return err
 }
 
-// firstRows returns a cell for each of the preview's columns. Of JSON lines it reads the start again.
-func (p Previews) firstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) (rows [][]json.RawMessage, err error) {
-	for _, texts := range preview.FirstRows {
-		row := slices.Repeat([]json.RawMessage{json.RawMessage(`""`)}, len(preview.Columns))
+// firstRows returns a cell for each of the report's columns.
+func firstRows(rep report.Report) (rows [][]json.RawMessage) {
+	for _, texts := range rep.FirstRows {
+		row := slices.Repeat([]json.RawMessage{json.RawMessage(`""`)}, len(rep.Columns))
 		for i, text := range texts[:min(len(texts), len(row))] {
 			row[i], _ = json.Marshal(text) // text always encodes
 		}
 		rows = append(rows, row)
 	}
-	if len(preview.Columns) == 0 || preview.Format != report.JSONLines {
-		return rows, nil
-	}
-	err = p.contents.readText(ctx, caller, ref, preview.Version, encoding, func(decoded io.Reader) error {
-		start, err := io.ReadAll(io.LimitReader(decoded, firstRowsBytes))
-		rows = firstRecords(start, preview.Columns)
-		return err
-	})
-	return rows, err
-}
-
-// firstRecords reads JSON objects, on their own or in an array, up to the first that is not whole.
-func firstRecords(start []byte, columns []report.Column) (rows [][]json.RawMessage) {
-	decoder := json.NewDecoder(bytes.NewReader(start))
-	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("[")) {
-		_, _ = decoder.Token() // the bracket that was just seen
-	}
-	for len(rows) < firstRowsCount {
+	for _, text := range rep.FirstRecords {
 		var object map[string]json.RawMessage
-		if decoder.Decode(&object) != nil {
+		if len(rep.Columns) == 0 || json.Unmarshal([]byte(text), &object) != nil {
 			break
 		}
-		row := slices.Repeat([]json.RawMessage{json.RawMessage("null")}, len(columns))
+		row := slices.Repeat([]json.RawMessage{json.RawMessage("null")}, len(rep.Columns))
 		for key, value := range object {
 			name := report.FoldName(key)
-			if i := slices.IndexFunc(columns, func(c report.Column) bool { return c.Name == name }); i >= 0 {
+			if i := slices.IndexFunc(rep.Columns, func(c report.Column) bool { return c.Name == name }); i >= 0 {
 				row[i] = value
 			}
 		}

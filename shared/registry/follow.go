@@ -72,7 +72,7 @@ func (p *pass) follow(ctx context.Context, reg record.Registration) error {
 		return nil
 	}
 	progress.Hold = record.HoldFor(refusal.In(refused[0].outcome))
-	message := heldBack(newest, progress.Hold.Reason, progress.ServedGone)
+	message := heldBack(newest, progress.Hold.Reason, progress.ServedGone && reg.Served.Copy == "")
 	if message == reg.FollowError { // a sweep has merely met the same refusals again
 		refused = slices.DeleteFunc(refused, func(t trial) bool {
 			return t.version.Number == newest.Number || !slices.Contains(progress.Refused, t.version.Number)

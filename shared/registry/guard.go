@@ -26,26 +26,11 @@ func (p *pass) guard(ctx context.Context, reg record.Registration) error {
 		if !due {
 			return nil
 		}
-		occupant, err := s.occupant(ctx)
-		if err != nil {
-			return err
-		}
 		failing, err := p.misreading(ctx, s, v)
 		if err != nil {
 			return err
 		}
-		s.holder.Served.Guard = record.Guard{Version: v.Number, Failing: failing}
-		if occupant.BuiltOn(s.prefix) { // one that somebody dropped is not restored
-			if err := s.restoreView(ctx); err != nil {
-				return err
-			}
-		}
-		event := auditEvent(record.ActionGuard, reg.Owner, reg)
-		event.Version, event.Detail = v.Number, "The view reads the new bytes rightly."
-		if failing.Code != "" {
-			event.Detail = failingMessage(s.holder.Registration)
-		}
-		return s.commit(ctx, event, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, s.holder.Registration) })
+		return s.setGuard(ctx, record.Guard{Version: v.Number, Failing: failing})
 	})
 	if isPlatformFailure(err) {
 		return err
@@ -53,9 +38,27 @@ func (p *pass) guard(ctx context.Context, reg record.Registration) error {
 	return nil // after a refusal no statement may run on its connection, and the follow error says so
 }
 
+// setGuard gives the holder's view the body that a guard calls for, and records both.
+func (s *slot) setGuard(ctx context.Context, guard record.Guard) error {
+	occupant, err := s.occupant(ctx)
+	if s.holder.Served.Guard = guard; err == nil && occupant.BuiltOn(s.prefix) { // one that somebody dropped is not restored
+		err = s.restoreView(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	reg := s.holder.Registration
+	event := auditEvent(record.ActionGuard, reg.Owner, reg)
+	event.Version, event.Detail = guard.Version, "The view reads the new bytes rightly."
+	if guard.Failing.Code != "" {
+		event.Detail = failingMessage(reg)
+	}
+	return s.commit(ctx, event, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, reg) })
+}
+
 func (p *pass) unguarded(reg record.Registration) (record.Version, bool) {
 	v, overwritten := overwriter(p.trail, reg)
-	return v, overwritten && v.MissingSince == nil && reg.Served.Guard.Version != v.Number
+	return v, overwritten && reg.Served.Copy == "" && v.MissingSince == nil && reg.Served.Guard.Version != v.Number
 }
 
 // misreading returns why the holder's view must not be trusted with a version, or nothing if it can be.
@@ -98,8 +101,11 @@ func guarded(reg record.Registration, body string) string {
 
 // failingMessage reaches everybody who can query the view, so it has the refusal's code and not its text.
 func failingMessage(reg record.Registration) string {
-	return fmt.Sprintf("%s cannot be read until a good version arrives: its file was overwritten, and version %d was refused as %s. See the history of table %s.",
-		viewOf(reg.TableKey), reg.Served.Guard.Version, reg.Served.Guard.Failing.Code, reg.ID)
+	why := fmt.Sprintf("its file was overwritten, and version %d was refused as %s", reg.Served.Guard.Version, reg.Served.Guard.Failing.Code)
+	if reg.Served.Guard.Failing.Code == codeCopyLost {
+		why = "its copy was deleted, and cannot be made again"
+	}
+	return fmt.Sprintf("%s cannot be read until a good version arrives: %s. See the history of table %s.", viewOf(reg.TableKey), why, reg.ID)
 }
 
 var failingTable = regexp.MustCompile(`See the history of table (\w+)\.`)

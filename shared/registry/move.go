@@ -24,7 +24,7 @@ func (r *Registry) Move(ctx context.Context, caller auth.Caller, id string, req 
 	}
 	return r.answer(ctx, c, r.atTable(ctx, c, id, "move", func(ctx context.Context, p *pass, s *slot) error {
 		reg := s.holder.Registration
-		v, err := c.target.in(p.trail, reg)
+		v, err := p.versionFor(ctx, c.target, reg)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (r *Registry) Move(ctx context.Context, caller auth.Caller, id string, req 
 			return err
 		}
 		err = p.put(ctx, s, c, o)
-		if refused := refusal.In(err); refused != nil && admission.Final(refused) {
+		if refused := refusal.In(err); refused != nil && admission.Final(refused) && !v.Gone {
 			if err := s.lock.Judging(held(c.AuditEvent, refused, nil)).Confirm(ctx); err != nil {
 				return err
 			}

@@ -37,7 +37,7 @@ func Slug(text string) string {
 // defaultName is the slug of a file's name without its extensions, or of its folder when a glob leaves nothing.
 func defaultName(file record.File) string {
 	name := file.Name
-	if slices.Contains([]string{".gz", ".zst"}, strings.ToLower(path.Ext(name))) {
+	if slices.Contains([]string{".gz", ".zst", ".bz2", ".zip"}, strings.ToLower(path.Ext(name))) {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	name = Slug(strings.TrimSuffix(name, path.Ext(name)))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 )
 
 const (
@@ -33,12 +34,12 @@ type SourceLine struct {
 
 // OffendingLines returns the first few of the lines that a refusal names, each between its neighbours.
 // Lines that are too far into the file to be reached quickly are left out.
-func (p Previews) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) (lines []SourceLine, err error) {
+func (p Previews) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, options report.Overrides, numbers []int64) (lines []SourceLine, err error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
 	deadline := time.Now().Add(lineSearchTime)
-	err = p.contents.readText(ctx, caller, ref, version, encoding, func(decoded io.Reader) (err error) {
+	err = p.contents.readText(ctx, caller, ref, version, options, func(decoded io.Reader) (err error) {
 		lines, err = linesAround(&hurried{Reader: decoded, deadline: deadline}, numbers[:min(len(numbers), mostOffendingLines)])
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 )
@@ -36,19 +37,20 @@ func followOffer(reg record.Registration, v record.Version) offer {
 func (o offer) judge(c admission.Candidate) (record.Served, error) {
 	served := record.Served{
 		URI: files.ObjectOf(o.version).URI(), Format: c.Report.Format, Columns: slices.Clone(c.Report.Columns), RowCount: c.Report.RowCount,
-		Notes: slices.Clone(c.Report.Notes), NoHeader: c.Settled.NoHeader, Header: c.Settled.Header, Notations: c.Settled.Notations, StaysThrough: o.staysThrough,
+		Notes: slices.Clone(c.Report.Notes), NoHeader: c.Settled.NoHeader, Header: c.Settled.Header, Sheet: c.Settled.Sheet, Notations: c.Settled.Notations, StaysThrough: o.staysThrough,
 	}
 	for i := range served.Columns {
 		served.Columns[i].Samples = nil
 	}
-	if o.version.Provenance.RepairFor == o.reg.ID {
+	inPlace := c.Report.Storage != report.Copy
+	if o.version.Provenance.RepairFor == o.reg.ID && inPlace {
 		served.Repaired = files.ChangeSummary(o.version)
 	}
-	if from := o.version.Provenance; from.Converted != "" {
+	if from := o.version.Provenance; from.Converted != "" && inPlace {
 		served.Notes = append(served.Notes, fmt.Sprintf("This is a repair of version %d. %s If that is garbled, set `encoding`, and then restore version %[1]d or send it again.",
 			from.RepairOf, from.Converted))
 	}
-	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, o.staysThrough)...)
+	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, c.Report.Storage, o.staysThrough)...)
 
 	before, rule := o.reg.Served.Columns, o.reg.Settings.OnSchemaChange
 	if len(before) == 0 {
@@ -65,12 +67,17 @@ func (o offer) judge(c admission.Candidate) (record.Served, error) {
 }
 
 // standingNotes say how a table stands to its file. They depend on whether it follows, and not on the content.
-func standingNotes(reg record.Registration, v record.Version, staysThrough int) []string {
+func standingNotes(reg record.Registration, v record.Version, storage report.Storage, staysThrough int) (notes []string) {
+	exposed := storage != report.Copy && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object
 	switch {
-	case !reg.Settings.Follow && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object:
-		return []string{"The table is pinned to this key; if the key is overwritten in place, it reads the new content."}
+	case exposed && !reg.Settings.Follow:
+		notes = []string{"The table is pinned to this key; if the key is overwritten in place, it reads the new content."}
 	case staysThrough != 0:
-		return []string{fmt.Sprintf("The table was put on version %d, and stays there until a version after %d arrives.", v.Number, staysThrough)}
+		notes = []string{fmt.Sprintf("The table was put on version %d, and stays there until a version after %d arrives.", v.Number, staysThrough)}
 	}
-	return nil
+	if exposed {
+		notes = append(notes, "The table reads the sender's own key. When that is overwritten or deleted, queries get unchecked rows, or none, "+
+			"until the change has been noticed. Set `storage` to `copy` to keep the last good rows instead.")
+	}
+	return notes
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
@@ -62,16 +63,28 @@ func (p *pass) untilSteady(ctx context.Context, step func(context.Context) error
 	return refusal.At(refusal.StageReadFile, fmt.Errorf("the file kept changing: %w", err))
 }
 
-// requireAlone refuses a version whose neighbours a reader could reach through its backing table.
-func (r *Registry) requireAlone(ctx context.Context, conn *Connection, v record.Version) error {
-	if conn.BackingSchemaPrivate {
+// requireAlone refuses a version whose neighbours a reader could reach through its backing table. A copy has none.
+func (r *Registry) requireAlone(ctx context.Context, conn *Connection, pipeline *admission.Pipeline, s admission.Submission) error {
+	if conn.BackingSchemaPrivate || s.Reading.Storage == report.Copy {
 		return nil
 	}
-	sibling, err := r.Files.Sibling(ctx, v)
+	sibling, err := r.Files.Sibling(ctx, s.Version)
 	if err != nil || sibling == "" {
+		return err
+	}
+	if copied, err := pipeline.Copies(ctx, s); copied || err != nil {
 		return err
 	}
 	return refusal.New(refusal.BadFile, admission.CodeSibling,
 		fmt.Sprintf("The file shares its directory with %q, which a table on %s would expose too.", sibling, conn.Name),
-		"Give the file a directory of its own, or use a connection whose backing schema is private.")
+		"Give the file a directory of its own, or use a connection whose backing schema is private. "+report.OfferCopy)
+}
+
+// versionFor is target.in, except that a version that S3 no longer holds may still have a copy, which admission looks for.
+func (p *pass) versionFor(ctx context.Context, target Target, reg record.Registration) (record.Version, error) {
+	v, err := target.in(p.trail, reg)
+	if refused := refusal.In(err); refused != nil && refused.Code == "version_gone" && target.Version != files.Current {
+		return p.DB.Version(ctx, p.fileID, target.Version)
+	}
+	return v, err
 }

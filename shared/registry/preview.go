@@ -99,16 +99,18 @@ func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.
 		if conn, err = r.Grants().writableFor(caller, req.Connection); err != nil {
 			return Preview{}, err
 		}
-		if held, obstacle = p.claim(ctx, caller, conn, file, req.Choices, &reg); obstacle == nil {
-			obstacle = r.requireAlone(ctx, conn, v)
-		}
+		held, obstacle = p.claim(ctx, caller, conn, file, req.Choices, &reg)
+	}
+	o := registrationOffer(held, continuing(held, reg), v)
+	pipeline, submission := admission.New(r.Files, r.Log), admission.Submission{File: file, Version: v, Reading: o.reading}
+	if conn != nil && obstacle == nil {
+		obstacle = r.requireAlone(ctx, conn, pipeline, submission)
 	}
 	if isPlatformFailure(obstacle) {
 		return Preview{}, obstacle
 	}
 
-	o := registrationOffer(held, continuing(held, reg), v)
-	candidate, err := admission.New(r.Files, r.Log).Examine(ctx, admission.Submission{File: file, Version: v, Reading: o.reading})
+	candidate, err := pipeline.Examine(ctx, submission)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -122,6 +124,7 @@ func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.
 	if conn == nil || len(preview.Problems) > 0 {
 		return preview, nil
 	}
+	preview.Notes = slices.Concat(preview.Notes, standingNotes(o.reg, v, preview.Storage, 0))
 	if held != nil {
 		preview.Notes = slices.Concat(preview.Notes, replacementNotes(*held, o.reg), columnNotes(held.Registration, preview.Columns))
 	}

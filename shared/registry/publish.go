@@ -23,7 +23,7 @@ type staged struct {
 }
 
 func (p *pass) submission(o offer) admission.Submission {
-	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading}
+	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading, Lock: p.lock}
 }
 
 // stage admits an offer behind a new backing table. After a failure there is none, and the candidate is as far as it came.
@@ -37,7 +37,10 @@ func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err erro
 			st.served, err = o.judge(c)
 			return err
 		},
-		Create: func(ctx context.Context, _ admission.Candidate, plan trino.Plan) error {
+		Create: func(ctx context.Context, c admission.Candidate, plan trino.Plan) error {
+			if st.backing.Copy = c.Copy.Key; c.Copy.Key != "" {
+				st.served.Copy = c.Copy.URI()
+			}
 			st.backing.CreateTable, st.backing.ViewBody = plan.CreateTable, plan.SelectInOrder(st.served.Columns)
 			if o.follows {
 				st.backing.Move = &record.Move{Version: o.version.Number, Served: st.served}
@@ -81,7 +84,7 @@ func (s *slot) unstage(ctx context.Context, st staged) {
 
 // publish admits an offer, swaps the view onto it, and records that. After a failure the name serves what it served before.
 func (p *pass) publish(ctx context.Context, s *slot, o offer) (admission.Candidate, error) {
-	if err := p.requireAlone(ctx, s.conn, o.version); err != nil {
+	if err := p.requireAlone(ctx, s.conn, p.pipeline, p.submission(o)); err != nil {
 		return admission.Candidate{}, err
 	}
 	st, err := p.stage(ctx, s, o)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/inspect/text"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
@@ -120,21 +122,21 @@ func (c Contents) Peek(ctx context.Context, caller auth.Caller, ref files.Ref, n
 }
 
 // readText calls read with a version's text, decompressed and in UTF-8.
-func (c Contents) readText(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, read func(io.Reader) error) error {
+func (c Contents) readText(ctx context.Context, caller auth.Caller, ref files.Ref, version int, options report.Overrides, read func(io.Reader) error) error {
 	return c.readVersion(ctx, caller, ref, version, func(file record.File, v record.Version) error {
 		source, err := c.files.Source(ctx, file, v)
 		if err != nil {
 			return err
 		}
-		stream, err := text.Open(ctx, source, c.files.Config.Limits.Limits)
+		stream, err := inspect.OpenText(ctx, source, report.Options{Overrides: options, Limits: c.files.Config.Limits.Limits})
 		if err != nil {
 			return err
 		}
 		defer stream.Close()
 		if v.Provenance.Transcoded {
-			encoding = ""
+			options.Encoding = ""
 		}
-		decoded, err := text.Decode(stream, encoding)
+		decoded, err := text.Decode(stream, options.Encoding)
 		if err != nil {
 			return err
 		}

@@ -161,7 +161,12 @@ func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 func (p *pass) removeFile(ctx context.Context, regs []record.Listed) error {
 	var failures error
 	remaining := len(regs)
+	waits := false
 	for _, reg := range regs {
+		if reg.Served.Copy != "" && p.trail.File.Kind == record.Object && !p.trail.File.Deleted {
+			waits = true // on its copy, for the sender to put the key back
+			continue
+		}
 		attempt := p.Audit.Begin(auditEvent(record.ActionUnregister, reg.Owner, reg.Registration))
 		err := p.drop(ctx, p.lock, reg.Registration, attempt)
 		if err != nil && !isPlatformFailure(err) {
@@ -175,7 +180,7 @@ func (p *pass) removeFile(ctx context.Context, regs []record.Listed) error {
 	}
 	// A file that merely vanished may be written again at any moment, so only a deleted one is erased.
 	// That does not wait for its tables: one that cannot be dropped must not go on serving the rows.
-	if p.trail.File.Deleted || p.trail.File.Kind == record.Object {
+	if p.trail.File.Deleted || (p.trail.File.Kind == record.Object && !waits) {
 		failures = errors.Join(failures, p.Files.Erase(ctx, p.trail.File))
 	}
 	if failures != nil || remaining > 0 {

@@ -39,7 +39,7 @@ func (r *Registry) register(ctx context.Context, c *call, ref files.Ref, req Req
 
 	return r.atName(ctx, c, file.ID, asked.TableKey, func(ctx context.Context, p *pass, s *slot) error {
 		reg := continuing(s.holder, asked)
-		v, err := c.target.in(p.trail, reg)
+		v, err := p.versionFor(ctx, c.target, reg)
 		if err != nil {
 			return err
 		}

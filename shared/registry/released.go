@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/trino"
 )
@@ -152,8 +153,8 @@ func (r *Registry) Inspect(ctx context.Context, caller auth.Caller, ref files.Re
 // FirstRows returns a previewed file's first cells as text.
 //
 // Deprecated: use Previews.Show.
-func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.Ref, preview Preview, encoding string) ([][]string, error) {
-	rows, err := r.Previews().firstRows(ctx, caller, ref, preview, encoding)
+func (r *Registry) FirstRows(_ context.Context, _ auth.Caller, _ files.Ref, preview Preview, _ string) ([][]string, error) {
+	rows := firstRows(preview.Report)
 	var texts [][]string
 	for _, row := range rows {
 		cells := make([]string, len(row))
@@ -164,14 +165,14 @@ func (r *Registry) FirstRows(ctx context.Context, caller auth.Caller, ref files.
 		}
 		texts = append(texts, cells)
 	}
-	return texts, err
+	return texts, nil
 }
 
 // OffendingLines has moved.
 //
 // Deprecated: use Previews.OffendingLines.
 func (r *Registry) OffendingLines(ctx context.Context, caller auth.Caller, ref files.Ref, version int, encoding string, numbers []int64) ([]SourceLine, error) {
-	return r.Previews().OffendingLines(ctx, caller, ref, version, encoding, numbers)
+	return r.Previews().OffendingLines(ctx, caller, ref, version, report.Overrides{Encoding: encoding}, numbers)
 }
 
 // HistoryEntry is one step in a registration's life.

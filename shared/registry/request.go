@@ -21,7 +21,8 @@ type Choices struct {
 	Tidy           bool              `json:"tidy,omitempty" doc:"With typed. Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
-	Options        report.Overrides  `json:"options,omitzero" doc:"How to read a CSV, where detection should not decide"`
+	Options        report.Overrides  `json:"options,omitzero" doc:"How to read the file, where detection should not decide"`
+	Storage        report.Storage    `json:"storage,omitempty" enum:"in_place,copy" doc:"copy serves a checked Parquet copy of each version, which no overwrite can reach. Left out, in_place, unless only a copy can read the file"`
 	Replace        *bool             `json:"replace,omitempty" doc:"False refuses, with 409, to replace a table over another file or of another owner"`
 	Target
 }
@@ -34,12 +35,12 @@ type Request struct {
 
 func (c Choices) settings() (record.Settings, error) {
 	s := record.Settings{
-		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Tidy: c.Tidy, Options: c.Options,
+		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Tidy: c.Tidy, Options: c.Options, Storage: c.Storage,
 		OnSchemaChange: cmp.Or(c.OnSchemaChange, record.FollowAnyChange),
 	}
 	var err error
 	s.ColumnTypes, err = declaredTypes(c.ColumnTypes)
-	return s, cmp.Or(checkRule(s.OnSchemaChange), err)
+	return s, cmp.Or(checkChoices(s), err)
 }
 
 // registration returns what the choices ask for, as yet without a name.
@@ -48,9 +49,12 @@ func (c Choices) registration(caller auth.Caller, file record.File) (record.Regi
 	return record.Registration{ID: record.NewID(), FileID: file.ID, FileKind: file.Kind, Owner: caller.Address, Settings: settings}, err
 }
 
-func checkRule(rule record.SchemaRule) error {
-	if !slices.Contains([]record.SchemaRule{record.FollowAnyChange, record.AdditiveOnly, record.Frozen}, rule) {
-		return refusal.Invalid("The option `on_schema_change` is `follow`, `additive` or `freeze`, not %q.", rule)
+func checkChoices(s record.Settings) error {
+	switch {
+	case !slices.Contains([]record.SchemaRule{record.FollowAnyChange, record.AdditiveOnly, record.Frozen}, s.OnSchemaChange):
+		return refusal.Invalid("The option `on_schema_change` is `follow`, `additive` or `freeze`, not %q.", s.OnSchemaChange)
+	case !slices.Contains([]report.Storage{"", report.InPlace, report.Copy}, s.Storage):
+		return refusal.Invalid("The option `storage` is `in_place` or `copy`, not %.20q.", s.Storage)
 	}
 	return nil
 }

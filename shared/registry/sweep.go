@@ -72,6 +72,7 @@ func (r *Registry) Sweep(ctx context.Context) (SweepSummary, error) {
 			s.note(ctx, s.checkEngine(ctx, conn), nil)
 		}
 	}
+	s.note(ctx, s.checkCopies(ctx), nil)
 	for _, chore := range r.Chores {
 		s.note(ctx, recovered(func() error { return chore(ctx) }), nil)
 	}

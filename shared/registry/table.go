@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,10 @@ type Table struct {
 	ID             string                 `json:"id"`
 	Connection     string                 `json:"connection"`
 	QueryTable     string                 `json:"query_table" doc:"The name to write after FROM"`
-	Format         report.Format          `json:"format" enum:"csv,jsonl,parquet"`
+	Format         report.Format          `json:"format" enum:"csv,jsonl,parquet,xlsx"`
+	Storage        report.Storage         `json:"storage" enum:"in_place,copy" doc:"Whether it reads the file itself, or a checked copy of its version"`
+	StorageChosen  bool                   `json:"storage_chosen" doc:"Whether storage was given, rather than left to what each version needs"`
+	Sheet          string                 `json:"sheet,omitempty" doc:"The sheet of a workbook that it reads and follows"`
 	Columns        []TableColumn          `json:"columns"`
 	RowCount       int64                  `json:"row_count"`
 	Version        int                    `json:"version" doc:"The version of the file that the table reads"`
@@ -81,19 +85,23 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	if hold := holdOf(l.Registration); hold.Reason != "" && !slices.Contains(quotingNothing, hold.Code) {
 		followError = strings.Replace(followError, hold.Reason, hold.Told(r.Files.MayRead(caller, l.File())), 1)
 	}
+	reads := cmp.Or(l.Served.Copy, l.Served.URI)
 	t := Table{
 		ID: l.ID, Connection: l.Connection, QueryTable: viewOf(l.TableKey).String(),
-		Format: l.Served.Format, RowCount: l.Served.RowCount, Version: l.Version,
+		Format: l.Served.Format, Storage: l.Served.Storage(), StorageChosen: l.Settings.Storage != "", RowCount: l.Served.RowCount, Version: l.Version,
 		Follow: l.Settings.Follow, Repair: l.Settings.Repair, Repaired: l.Served.Repaired,
 		Typed: l.Settings.Typed, Tidy: l.Settings.Tidy, ColumnTypes: l.Settings.ColumnTypes, OnSchemaChange: l.Settings.OnSchemaChange, Options: l.Settings.Options,
 		Stale: state == Behind || state == SourceDeleted, State: state, FollowError: followError,
 		Notes: append([]string{}, l.Served.Notes...), RegisteredBy: l.Owner, RegisteredAt: l.RegisteredAt,
-		Location: l.Served.URI[:strings.LastIndex(l.Served.URI, "/")+1],
+		Location: reads[:strings.LastIndex(reads, "/")+1],
 		File: TableFile{
 			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName, Source: l.File().Source(),
 			Version: l.FileHead, Yours: caller.Controls(l.FileOwner),
 		},
 		CanUnregister: r.mayUnregister(caller, l) == nil, MovedBack: l.FileHead <= l.Served.StaysThrough,
+	}
+	if t.Format == report.XLSX {
+		t.Sheet = l.Served.Sheet
 	}
 	allText := l.Served.Format == report.CSV
 	for _, c := range l.Served.Columns {
@@ -124,13 +132,15 @@ func stateOf(l record.Listed) (state State, followError string) {
 		return SourceDeleted, "The file was deleted, and this table is still to be dropped."
 	case l.Lost:
 		return Behind, lostMessage
+	case l.FileHead == 0 && l.Served.Copy != "" && l.Served.Guard.Failing.Code == "":
+		return SourceDeleted, fmt.Sprintf("No version of the file is left in S3. The table goes on serving its copy of version %d until it is unregistered.", l.Version)
 	case l.FileHead == 0:
 		return SourceDeleted, "No version of the file is left in S3."
 	case l.Served.Guard.Failing.Code != "":
 		return Behind, strings.TrimSpace(l.FollowError + " Its queries fail until it is on a version that it can take.")
 	case l.FollowError != "":
 		return Behind, l.FollowError
-	case l.VersionGone && !l.Settings.Follow:
+	case l.VersionGone && !l.Settings.Follow && l.Served.Copy == "":
 		return SourceDeleted, fmt.Sprintf("Version %d, which this table is pinned to, was deleted from S3. Move the table to another version.", l.Version)
 	case l.Version != l.FileHead:
 		return Behind, ""

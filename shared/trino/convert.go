@@ -87,6 +87,8 @@ func (r Rows) As(values []Mapping) Rows {
 }
 
 // WithLineBreaks returns the rows with the line breaks that mark stood in for. See report.Options.
+//
+// Deprecated: a copy keeps them as they are.
 func (r Rows) WithLineBreaks(columns []report.Column, mark string) Rows {
 	items := make([]string, len(columns))
 	for i, c := range columns {

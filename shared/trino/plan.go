@@ -55,15 +55,18 @@ type check struct {
 }
 
 // NewPlan builds the statements for the file at uri (s3://bucket/key), which rep describes.
+// If its storage is a copy, the uri is the copy's.
 func NewPlan(rep *report.Report, uri string, backing Name) Plan {
 	var r reading
-	switch rep.Format {
-	case report.CSV:
-		r = csvReading(rep)
-	case report.JSONLines:
-		r = jsonReading(rep)
-	case report.Parquet:
+	switch {
+	case rep.Format == report.Parquet: // whose copy has the same columns
 		r = parquetReading(rep)
+	case rep.Storage == report.Copy:
+		r = copyReading(rep)
+	case rep.Format == report.CSV:
+		r = csvReading(rep)
+	case rep.Format == report.JSONLines:
+		r = jsonReading(rep)
 	}
 
 	directory := uri[:strings.LastIndex(uri, "/")+1]

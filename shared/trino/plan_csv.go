@@ -16,7 +16,7 @@ func csvReading(rep *report.Report) reading {
 	caster := newCSVCaster(rep.Columns)
 	var cells []string
 	for i := range csvWidth(rep) {
-		cells = append(cells, csvColumn(i))
+		cells = append(cells, report.PositionalName(i))
 		r.declared = append(r.declared, cells[i]+" VARCHAR")
 	}
 	for i := range rep.Columns {
@@ -61,8 +61,8 @@ func typedCounts(caster csvCaster, columns []report.Column) (terms []string, wan
 		if column := &columns[i]; column.Type != report.Varchar {
 			want += column.Spelling.Values
 			cast := caster.value("v", column)
-			cellsByCast[cast] = append(cellsByCast[cast], csvColumn(i))
-			terms = append(terms, "if("+caster.value(csvColumn(i), column)+" IS NULL,0,1)")
+			cellsByCast[cast] = append(cellsByCast[cast], report.PositionalName(i))
+			terms = append(terms, "if("+caster.value(report.PositionalName(i), column)+" IS NULL,0,1)")
 		}
 	}
 	if len(terms) <= fewColumns {
@@ -78,8 +78,6 @@ func typedCounts(caster csvCaster, columns []report.Column) (terms []string, wan
 }
 
 func csvWidth(rep *report.Report) int { return len(rep.Columns) + len(rep.CSVRows.Unused) }
-
-func csvColumn(index int) string { return fmt.Sprintf("c%d", index+1) }
 
 func csvProperties(rep *report.Report) []string {
 	properties := []string{
@@ -109,7 +107,7 @@ func character(text string) string {
 func blankFilter(rep *report.Report) (conditions []string) {
 	filled := make([]string, len(rep.CSVRows.Witnesses))
 	for i, index := range rep.CSVRows.Witnesses {
-		filled[i] = csvColumn(index) + " <> ''"
+		filled[i] = report.PositionalName(index) + " <> ''"
 	}
 	if len(filled) > 0 {
 		conditions = []string{balanced(filled, " OR ")}
@@ -135,7 +133,7 @@ func commentFilter(comments report.Comments) []string {
 	}
 	isComment := "regexp_like(c1, " + Literal(pattern) + ")"
 	if comments.Cells > 0 {
-		isComment += " AND " + csvColumn(comments.Cells) + " IS NULL"
+		isComment += " AND " + report.PositionalName(comments.Cells) + " IS NULL"
 	}
 	return []string{"NOT (" + isComment + ")"}
 }

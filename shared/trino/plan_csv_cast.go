@@ -35,7 +35,7 @@ func (c *Client) CastCells(ctx context.Context, columns []report.Column, rows []
 	var names, casts, tuples []string
 	for i := range columns {
 		if IsConverted(columns[i]) {
-			typed, names, casts = append(typed, i), append(names, csvColumn(i)), append(casts, caster.value(csvColumn(i), &columns[i]))
+			typed, names, casts = append(typed, i), append(names, report.PositionalName(i)), append(casts, caster.value(report.PositionalName(i), &columns[i]))
 		}
 	}
 	for n, row := range rows {

@@ -12,6 +12,7 @@ var parquetConversions = map[report.Type]string{
 	"INTEGER":   "bitwise_and(CAST(%s AS BIGINT), 4294967295)",
 	"BIGINT":    "CAST(CAST(%[1]s AS DECIMAL(20,0)) + IF(%[1]s < 0, DECIMAL '18446744073709551616', 0) AS DECIMAL(20,0))",
 	"VARBINARY": "CAST(%s AS UUID)",
+	"VARCHAR":   "CAST(%s AS " + string(report.Time) + ")",
 }
 
 // parquetReading counts the rows, which the engine takes from the footer, and reads every

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	driver "github.com/trinodb/trino-go-client/trino"
+
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
 // jsonCell gives a column's value the shape it has in JSON. An ARRAY or a MAP without a ROW in it stays as the engine wrote it.
@@ -32,47 +34,23 @@ func jsonValue(value any, sqlType string) any {
 			return "-Infinity"
 		}
 	case []any:
-		element := typeArgument(sqlType, 0)
+		element := sqltype.Argument(sqlType, 0)
 		for i := range v {
 			v[i] = jsonValue(v[i], element)
 		}
 	case map[string]any:
-		element := typeArgument(sqlType, 1)
+		element := sqltype.Argument(sqlType, 1)
 		for key := range v {
 			v[key] = jsonValue(v[key], element)
 		}
 	case driver.Row:
 		fields := make(map[string]any, v.Len())
 		for i := range v.Len() {
-			fields[v.Name(i)] = jsonValue(v.Value(i), fieldType(typeArgument(sqlType, i), v.Name(i)))
+			fields[v.Name(i)] = jsonValue(v.Value(i), fieldType(sqltype.Argument(sqlType, i), v.Name(i)))
 		}
 		return fields
 	}
 	return value
-}
-
-// typeArgument returns the nth of the arguments in a type such as MAP(VARCHAR, DATE).
-func typeArgument(sqlType string, n int) string {
-	depth, start, quoted := 0, 0, false
-	for i, c := range sqlType {
-		switch {
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '(':
-			if depth++; depth == 1 {
-				start = i + 1
-			}
-		case depth == 1 && (c == ',' || c == ')'):
-			if n--; n < 0 {
-				return strings.TrimSpace(sqlType[start:i])
-			}
-			start = i + 1
-		case c == ')':
-			depth--
-		}
-	}
-	return ""
 }
 
 // fieldType drops the name, quoted or not, from a field of a ROW type.

@@ -4,6 +4,7 @@
 // (detect.go), and scans every record (scan.go). Records that follow RFC 4180 on one
 // line, which the engine reads exactly, are checked 64 bytes at a time (regular.go).
 // Any other is parsed (parser.go) and compared with a model of the engine (engine.go).
+// A workbook's sheet comes in as records (sheet.go), and a second pass writes a copy (copy.go).
 // The last lines are held back (tail.go), until it is known which of them close the table (closing.go).
 package csv
 
@@ -39,12 +40,17 @@ func Inspect(ctx context.Context, src report.Source, opts report.Options) (repor
 
 // pass is one reading of a file, from its first byte, in one encoding.
 type pass struct {
-	src       report.Source
-	given     overrides
-	limits    report.Limits
-	profile   bool
-	tidy      bool
-	breakMark string
+	src     report.Source
+	given   overrides
+	limits  report.Limits
+	profile bool
+	tidy    bool
+	copying bool
+	// keptLF and keptCR are as in the parser.
+	keptLF, keptCR string
+	// sheet is read in place of src, and sink takes the rows of a second pass.
+	sheet *sheet
+	sink  *caster
 
 	// No result but the samples depends on these two, and the fuzz test varies them.
 	block      int
@@ -68,10 +74,16 @@ func newPass(src report.Source, opts report.Options) (*pass, error) {
 		opts.Limits = report.DefaultLimits()
 	}
 	given.before = opts.Header
-	return &pass{
+	p := &pass{
 		src: src, given: given, limits: opts.Limits, profile: opts.Profile || opts.Tidy || given.nulls != nil, tidy: opts.Tidy,
-		breakMark: opts.BreakMark, block: blockBytes, parsedRows: sampledRows, keptRows: firstRowsCount,
-	}, nil
+		copying: opts.Copying != report.NeverCopy, block: blockBytes, parsedRows: sampledRows, keptRows: firstRowsCount,
+	}
+	if mark := opts.BreakMark; p.copying { //nolint:staticcheck // it was released
+		p.keptLF, p.keptCR = "\n", "\r"
+	} else if mark != "" {
+		p.keptLF, p.keptCR = mark+"n", mark+"r"
+	}
+	return p, nil
 }
 
 // inspect tries UTF-8 first, even when another encoding is named, so that a
@@ -98,7 +110,10 @@ func (p *pass) inspect(ctx context.Context) (report.Report, error) {
 
 // run scans the file, and sends what a repair would make of it to out.
 func (p *pass) run(ctx context.Context, out *rewriter) error {
-	stream, err := text.Open(ctx, p.src, p.limits)
+	if p.sheet != nil {
+		return p.runSheet(ctx, out)
+	}
+	stream, err := text.OpenFor(ctx, p.src, p.limits, p.copying)
 	if err != nil {
 		return err
 	}
@@ -120,8 +135,8 @@ func (p *pass) run(ctx context.Context, out *rewriter) error {
 		all = io.MultiReader(all, ahead)
 	}
 	p.scanner = p.newScanner(detect(head, p.given), out)
-	addsUp := len(head) < headBytes || p.scanner.layout.hasLabels
-	if !addsUp {
+	addsUp := p.sink == nil && (len(head) < headBytes || p.scanner.layout.hasLabels)
+	if !addsUp && p.sink == nil {
 		if addsUp, err = p.mayEndInTotal(ctx); err != nil {
 			return err
 		}

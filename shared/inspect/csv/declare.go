@@ -15,7 +15,8 @@ import (
 // Declare returns rep with its columns typed. It leaves rep as it is, so that one
 // inspection, made with Options.Profile, serves tables that are typed differently.
 func Declare(rep report.Report, typing report.Typing) report.Report {
-	settled := settledNotations(typing)
+	settled, inSheet := settledNotations(typing), rep.Format == report.XLSX
+	typing.Infer = typing.Infer || inSheet
 	if len(rep.Columns) == 0 {
 		return withPreviousColumns(rep, typing, settled)
 	}
@@ -50,7 +51,7 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 		key := nameKey(column.Name)
 		t := typer{
 			Evidence: column.Evidence, previous: previous[key].Type, previousUnit: previous[key].Unit, settled: settled[key], file: file,
-			wrapped: column.Evidence.Formulas.Wrapped.Found(),
+			wrapped: column.Evidence.Formulas.Wrapped.Found(), inSheet: inSheet, stored: column.Evidence,
 		}
 		tidying := t.tidying(tidied)
 		var c choice
@@ -90,7 +91,7 @@ func settledNotations(typing report.Typing) map[string]report.Notation {
 // withPreviousColumns lets a following table read a version with nothing in it as no rows.
 func withPreviousColumns(rep report.Report, typing report.Typing, settled map[string]report.Notation) report.Report {
 	previous := typing.Previous
-	if len(previous) == 0 || len(rep.Problems) == 0 || rep.Problems[0].Code != codeEmpty {
+	if len(previous) == 0 || len(rep.Problems) == 0 || rep.Problems[0].Code != codeEmpty || rep.Dialect == nil {
 		return rep
 	}
 	if rep.Dialect.Encoding != utf8Name {
@@ -98,7 +99,7 @@ func withPreviousColumns(rep report.Report, typing report.Typing, settled map[st
 	}
 	rep.Problems, rep.Columns = []refusal.Refusal{}, make([]report.Column, len(previous))
 	for i, column := range previous {
-		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Notation: settled[nameKey(column.Name)]}
+		rep.Columns[i] = report.Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Notation: settled[nameKey(column.Name)], Absent: !column.Type.CastsFromText()}
 	}
 	if typing.Anew {
 		chooseWithoutValues(&rep, typing)
@@ -117,7 +118,7 @@ func chooseWithoutValues(rep *report.Report, typing report.Typing) {
 	for i := range rep.Columns {
 		column := &rep.Columns[i]
 		if wanted, isDeclared := declared[i]; isDeclared || !typing.Infer {
-			column.Type = cmp.Or(wanted, report.Varchar)
+			column.Type, column.Absent = cmp.Or(wanted, report.Varchar), false
 		}
 		if column.Type == report.Varchar {
 			column.Notation = ""

@@ -79,7 +79,7 @@ func detectAs(head []byte, given overrides) layout {
 	}
 	var readings []*reading
 	for _, delimiter := range candidates {
-		if delimiter != given.quote && (len(readings) == 0 || bytes.IndexByte(text, delimiter) >= 0) {
+		if delimiter != given.quote && delimiter != given.escape && (len(readings) == 0 || bytes.IndexByte(text, delimiter) >= 0) {
 			readings = append(readings, bestQuote(text, line, len(head) < headBytes, delimiter, given))
 		}
 	}

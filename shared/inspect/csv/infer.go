@@ -17,6 +17,9 @@ type typer struct {
 	tidied       *values.Tidied // nil unless the column is tidied
 	previousUnit string
 	wrapped      bool // its writer marked the values as text
+
+	inSheet bool
+	stored  *values.Evidence // untidied
 }
 
 // choose gives the column the type that it is declared, or else infers one.
@@ -24,10 +27,25 @@ func (t *typer) choose(declared report.Type, anew bool) choice {
 	switch {
 	case declared != "":
 		return t.fit(declared, lenient)
+	case t.stored.StoredText.Found():
+		return t.asStored()
 	case anew:
 		return t.inferAnew()
 	}
 	return t.infer(t.previous)
+}
+
+// asStored leaves a column as text, because its workbook has text there.
+func (t *typer) asStored() choice {
+	x := t.stored.StoredText
+	c := choice{typ: report.Varchar, textLine: x.Line}
+	switch {
+	case t.stored.StoredOther:
+		c.remarks = []string{fmt.Sprintf("the cells are of mixed kinds, and so all are text: line %d holds the text %q", x.Line, x.Value)}
+	case t.infer("").typ != report.Varchar:
+		c.remarks = []string{"the cells are stored as text, and stay so; `column_types` can convert them"}
+	}
+	return c
 }
 
 // inferAnew keeps the previous type only if the values fit it as it is.
@@ -103,14 +121,14 @@ func (t *typer) candidates(was report.Type) []report.Type {
 // numberTypes lists the types that the numbers call for, with at least the given digits.
 func (t *typer) numberTypes(whole, scale int) []report.Type {
 	n := t.chooseMark(strict)
+	const shortDecimal, mostTypedDecimals = 18, 9
 	switch {
-	case n.Exponent.Found():
+	case n.Exponent.Found(), t.inSheet && (n.Scale > mostTypedDecimals || n.Whole+n.Scale > shortDecimal): // a workbook calculates in DOUBLE
 		return []report.Type{report.Double}
 	case !n.Fraction.Found() && scale == 0:
 		return []report.Type{report.Bigint}
 	}
 	// Room to spare costs nothing up to 18 digits, and keeps the type from changing with each version.
-	const shortDecimal = 18
 	scale = min(max(scale, n.Scale), values.MaxDigits)
 	if max(whole, n.Whole)+scale <= shortDecimal {
 		return []report.Type{report.DecimalType(shortDecimal, scale)}

@@ -136,7 +136,7 @@ func (s *scanner) scanNotes() []string {
 	if t := &s.padded; t.count > 0 {
 		note("Spaces outside the quotes of a value are left out (%s).", t.where())
 	}
-	if t := &s.longer; t.count > 0 {
+	if t := &s.longer; t.count > 0 && !s.inSheet {
 		note("%s more values than the header (%s), so the table has %d columns, as `extra_columns` says.", counted(t.count, "row has", "rows have"), t.where(), s.width)
 	}
 	return slices.Concat(notes, s.commentNotes(), s.closingNotes())

@@ -16,12 +16,12 @@ import (
 
 // overrides is what the caller fixed. A zero field is left to detection.
 type overrides struct {
-	delimiter, quote byte
-	charset          *charset
-	headerRow        int64
-	noHeader         *bool
-	headerRows       int
-	footerRows       *int
+	delimiter, quote, escape byte
+	charset                  *charset
+	headerRow                int64
+	noHeader                 *bool
+	headerRows               int
+	footerRows               *int
 	// marker starts the comments that are looked for, if any are.
 	marker      string
 	markerGiven bool
@@ -66,6 +66,12 @@ func parseOverrides(o report.Overrides, fileName string) (overrides, error) {
 	}
 	if given.delimiter != 0 && (given.delimiter == given.quote || (given.quote == 0 && given.delimiter == '"')) {
 		return given, refusal.Invalid("The options `delimiter` and `quote` cannot both be %q.", string(given.delimiter))
+	}
+	if e := o.Escape; e != "" {
+		if !punctuation.MatchString(e) || len(e) != 1 || e[0] == given.delimiter || e == cmp.Or(o.Quote, `"`) {
+			return given, refusal.Invalid("The option `escape` must be one ASCII punctuation mark other than the separator and the quote, and %.20q is not. A doubled quote needs none.", e)
+		}
+		given.escape = e[0]
 	}
 	given.decimalMark, given.dateOrder = o.DecimalMark, o.DateOrder
 	if _, known := marksByOption[o.DecimalMark]; !known && o.DecimalMark != "" {
@@ -113,7 +119,7 @@ func (given *overrides) parseShape(o report.Overrides) error {
 		return refusal.Invalid("The option `header_rows` cannot be %d while `no_header` is `true`.", o.HeaderRows)
 	case o.FooterRows != nil && (*o.FooterRows < 0 || *o.FooterRows > mostFooterRows):
 		return refusal.Invalid("The option `footer_rows` is from 0 to %d, and cannot be %d.", mostFooterRows, *o.FooterRows)
-	case given.markerGiven && (!commentMarker.MatchString(o.Comment) || strings.ContainsAny(o.Comment, o.Delimiter+cmp.Or(o.Quote, `"`))):
+	case given.markerGiven && (!punctuation.MatchString(o.Comment) || strings.ContainsAny(o.Comment, o.Delimiter+cmp.Or(o.Quote, `"`))):
 		return refusal.Invalid("The option `comment` is `none`, or up to four ASCII punctuation marks other than the separator and the quote, and %.20q is not.", o.Comment)
 	case len(given.nulls) > mostNullValues || slices.ContainsFunc(given.nulls, isNoNullValue):
 		return refusal.Invalid("The option `null_values` takes up to %d values, each of up to 100 bytes and without control characters.", mostNullValues)
@@ -121,7 +127,7 @@ func (given *overrides) parseShape(o report.Overrides) error {
 	return nil
 }
 
-var commentMarker = regexp.MustCompile(`^[[:punct:]]{1,4}$`)
+var punctuation = regexp.MustCompile(`^[[:punct:]]{1,4}$`)
 
 func isNoNullValue(value string) bool {
 	return len(value) > 100 || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl)

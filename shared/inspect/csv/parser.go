@@ -13,8 +13,10 @@ type parser struct {
 	// joinWidth is the table's width in a file whose lines end in LF, and otherwise 0.
 	// There, a bare CR that would only make short records is a break inside a cell.
 	joinWidth int
-	// breakMark stands in for line breaks that are to be kept. See report.Options.
-	breakMark string
+	// escape, unless it is 0, makes the quote, separator, line break or escape after it part of a value.
+	escape byte
+	// keptLF and keptCR are what the line breaks in a cell become, if they are to be kept.
+	keptLF, keptCR string
 
 	record
 	scratch []byte
@@ -34,13 +36,15 @@ type record struct {
 	openQuote int
 }
 
-// cell is a value as the table will hold it: unquoted, and on one line.
+// cell is a value as the table will hold it: unquoted, and on one line unless its breaks are kept.
+// In a sheet, a text is quoted and the value of an empty cell is nil.
 type cell struct {
 	value  []byte
 	quoted bool
 	broken bool // it held a line break
 	stray  bool // it holds a quote that is not doubled
 	padded bool // there are spaces outside its quotes
+	failed bool // it is a workbook's error, which shows in its row and has no value
 }
 
 type outcome uint8
@@ -58,10 +62,13 @@ func (p *parser) parse(text []byte, final bool) outcome {
 	for at := 0; ; at++ {
 		var c cell
 		var result outcome
-		if open := p.skipPadding(text, at); text[open] == p.quote {
+		switch open := p.skipPadding(text, at); {
+		case p.escape != 0:
+			c, at, result = p.escapedCell(text, at, open, final)
+		case text[open] == p.quote:
 			p.openQuote = open
 			c, at, result = p.quotedCell(text, at, open, final)
-		} else {
+		default:
 			c, at, result = p.bareCell(text, at, final)
 		}
 		if result != parsed {
@@ -167,7 +174,7 @@ func (p *parser) quotedCell(text []byte, start, open int, final bool) (c cell, e
 }
 
 // unescape drops each escape and keeps the byte after it. In a broken value, each
-// run of line breaks becomes one space, and the value is trimmed, unless there is a breakMark.
+// run of line breaks becomes one space, and the value is trimmed, unless they are kept.
 func (p *parser) unescape(raw []byte, escape byte, broken bool) []byte {
 	if cap(p.scratch)-len(p.scratch) < len(raw) {
 		// Earlier cells keep the old one. A power of two is not outgrown by each slightly longer record.
@@ -181,10 +188,10 @@ func (p *parser) unescape(raw []byte, escape byte, broken bool) []byte {
 			p.scratch = append(p.scratch, raw[i])
 		case !isBreak(b):
 			p.scratch = append(p.scratch, b)
-		case p.breakMark != "" && b == '\n':
-			p.scratch = append(append(p.scratch, p.breakMark...), 'n')
-		case p.breakMark != "":
-			p.scratch = append(append(p.scratch, p.breakMark...), 'r')
+		case p.keptLF != "" && b == '\n':
+			p.scratch = append(p.scratch, p.keptLF...)
+		case p.keptLF != "":
+			p.scratch = append(p.scratch, p.keptCR...)
 		case i == 0 || !isBreak(raw[i-1]):
 			p.scratch = append(p.scratch, ' ')
 		}
@@ -193,7 +200,7 @@ func (p *parser) unescape(raw []byte, escape byte, broken bool) []byte {
 		return p.scratch[start:]
 	}
 	p.lines += countLineEnds(raw)
-	if p.breakMark != "" {
+	if p.keptLF != "" {
 		return p.scratch[start:]
 	}
 	return bytes.TrimSpace(p.scratch[start:])

@@ -86,7 +86,7 @@ func (p *pass) faults(head []byte) []refusal.Refusal {
 	if s.unnamed.count > 0 {
 		faults = append(faults, s.unevenRows())
 	}
-	if _, row := s.comments.rowsFilter(s.width); row > 0 {
+	if _, row := s.comments.rowsFilter(s.width); row > 0 && !p.copying {
 		faults = append(faults, s.confusedComments(row))
 	}
 	return faults
@@ -105,7 +105,7 @@ func (p *pass) defects(columns []report.Column) []defect {
 		defects = append(defects, defect{t.refusal(codeLineBreak, columns,
 			fmt.Sprintf("%s a line break inside a cell (%s; %s), which the engine would take for the end of the row.",
 				counted(t.count, "row has", "rows have"), t.where(), columnList(t.names(columns))),
-			"To keep the line breaks, use JSON lines, Parquet or a managed table."),
+			"A copy keeps the line breaks."),
 			fmt.Sprintf("put %s back onto one line", counted(t.count, "row", "rows"))})
 	}
 	if t := &s.misread; t.count > 0 {
@@ -183,12 +183,13 @@ func (p *pass) repairObstacle(preview []byte) *refusal.Refusal {
 // problems puts the one answer first. When that offers a repair, it speaks for every defect.
 func (p *pass) problems(columns []report.Column, preview []byte) []refusal.Refusal {
 	problems := p.faults(preview)
-	if p.scanner.width == 0 {
+	if p.scanner.width == 0 || p.copying {
 		return problems
 	}
 	defects := p.defects(columns)
 	if len(problems) == 0 && len(defects) > 0 {
 		if obstacle := p.repairObstacle(preview); obstacle != nil {
+			obstacle.WayOut += " " + report.OfferCopy
 			problems = append(problems, *obstacle)
 		}
 	}
@@ -199,7 +200,7 @@ func (p *pass) problems(columns []report.Column, preview []byte) []refusal.Refus
 				d.Cause += " " + other.Cause
 			}
 		}
-		d.Repairable, d.WayOut = true, offerRepair(&d.Refusal)+" "+d.WayOut
+		d.Repairable, d.WayOut = true, offerRepair(&d.Refusal)+" "+report.OfferCopy+" "+d.WayOut
 		problems = append(problems, d.Refusal)
 	}
 	return problems

@@ -136,7 +136,23 @@ func (s *scanner) lookAtCells(line []byte) {
 	if s.ledger != nil {
 		s.addRegular(line, cuts)
 	}
+	if s.sink != nil {
+		s.copyRegular(line, cuts)
+	}
 	s.cuts = cuts[:0]
+}
+
+func (s *scanner) copyRegular(line []byte, cuts []int) {
+	start := 0
+	for i, end := range cuts {
+		value := line[start:end]
+		if len(value) > 0 && value[0] == s.parser.quote {
+			value = s.unquote(value)
+		}
+		s.sink.put(i, value)
+		start = end + 1
+	}
+	s.out.err = s.sink.endRow(len(cuts))
 }
 
 func (s *scanner) addRegular(line []byte, cuts []int) {

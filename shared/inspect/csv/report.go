@@ -64,6 +64,10 @@ func (p *pass) report(preview []byte) report.Report {
 	}
 	s.tidyText(&rep)
 	rep.Problems = append([]refusal.Refusal{}, p.problems(rep.Columns, preview)...)
+	if p.copying {
+		_, confused := s.comments.rowsFilter(s.width)
+		rep.Copier, rep.OnlyAsCopy = p.copier(), confused > 0 || len(p.defects(rep.Columns)) > 0
+	}
 	if used < s.width {
 		rep.Columns, rep.CSVRows.Unused = rep.Columns[:used], rep.Columns[used:]
 	}

@@ -14,17 +14,17 @@ const (
 
 // sampler turns text into rows to be judged.
 type sampler struct {
-	delimiter, quote byte
-	marker           string
-	kindOf           func([]byte) values.Kind
-	limit            int
-	joinWidth        int
+	delimiter, quote, escape byte
+	marker                   string
+	kindOf                   func([]byte) values.Kind
+	limit                    int
+	joinWidth                int
 	// keepsUnclosed makes a row of a line whose quote is never closed.
 	keepsUnclosed bool
 }
 
 func newSampler(delimiter, quote byte, given overrides) sampler {
-	s := sampler{delimiter: delimiter, quote: quote, marker: given.marker, kindOf: values.TidiedKindOf, limit: maxPreambleRows + sampleRecords}
+	s := sampler{delimiter: delimiter, quote: quote, escape: given.escape, marker: given.marker, kindOf: values.TidiedKindOf, limit: maxPreambleRows + sampleRecords}
 	if given.basic {
 		s.kindOf, s.limit = values.KindOf, sampleRecords
 	}
@@ -32,7 +32,7 @@ func newSampler(delimiter, quote byte, given overrides) sampler {
 }
 
 func (s *scanner) sampler() sampler {
-	return newSampler(s.layout.delimiter, s.layout.quote, overrides{marker: s.given.marker})
+	return newSampler(s.layout.delimiter, s.layout.quote, overrides{marker: s.given.marker, escape: s.given.escape})
 }
 
 // sample is the file's first records under one separator and one quote.
@@ -49,7 +49,7 @@ type sample struct {
 // take reads text, which starts on line and ends with a line break.
 func (sm sampler) take(text []byte, line int64) *sample {
 	s := &sample{delimiter: sm.delimiter, quote: sm.quote}
-	p := parser{delimiter: sm.delimiter, quote: sm.quote, maxCells: sampleCells, joinWidth: sm.joinWidth}
+	p := parser{delimiter: sm.delimiter, quote: sm.quote, escape: sm.escape, maxCells: sampleCells, joinWidth: sm.joinWidth}
 	var at, gapStart, feedsAhead, opening int
 	for at < len(text) && len(s.rows)-opening < sm.limit && s.oddRecords < sm.limit {
 		rest := text[at:]
@@ -88,7 +88,7 @@ func (sm sampler) take(text []byte, line int64) *sample {
 
 // takeLine reads one line. If that leaves a quote open, all of it is one cell.
 func (sm sampler) takeLine(line []byte) (r row, closed bool) {
-	p := parser{delimiter: sm.delimiter, quote: sm.quote, maxCells: sampleCells}
+	p := parser{delimiter: sm.delimiter, quote: sm.quote, escape: sm.escape, maxCells: sampleCells}
 	if closed = p.parse(line, true) == parsed; !closed {
 		text, quoted := bytes.CutPrefix(line[:lineEnd(line, 0)], []byte{sm.quote})
 		p.record = record{cells: []cell{{value: text, quoted: quoted}}, fields: 1, filled: 1}

@@ -24,6 +24,8 @@ type scanner struct {
 	tidy    bool
 	parser  parser
 	out     *rewriter
+	sink    *caster
+	inSheet bool
 
 	line        int64 // the line being read
 	width       int   // 0 until the first record
@@ -57,6 +59,7 @@ type findings struct {
 	longer                     tally // than the header, and given columns
 	unnamed                    tally // too short to have a name, among rows that do
 	mostValues                 int
+	backslashed                bool   // a quote or a separator follows a backslash in a record that is too long
 	longMarker                 string // what every record that is too long starts with
 	brokenHeader, markedHeader bool
 	endsInCtrlZ                bool
@@ -73,7 +76,10 @@ type findings struct {
 func (p *pass) newScanner(l layout, out *rewriter) *scanner {
 	s := &scanner{layout: l, given: p.given.under(l.delimiter, l.quote), limits: p.limits, profile: p.profile, tidy: p.tidy, out: out, line: 1, parsedRows: p.parsedRows, keptRows: p.keptRows}
 	s.converted.wanted = p.charset.table != nil
-	s.parser = parser{delimiter: l.delimiter, quote: l.quote, maxCells: p.limits.Columns, breakMark: p.breakMark}
+	s.parser = parser{delimiter: l.delimiter, quote: l.quote, escape: p.given.escape, maxCells: p.limits.Columns, keptLF: p.keptLF, keptCR: p.keptCR}
+	if s.sink, s.inSheet = p.sink, p.sheet != nil; s.sink != nil {
+		s.given.footerRows = new(0) // the sink knows where the rows end
+	}
 	if p.scanner != nil {
 		s.parser.scratch = p.scanner.parser.scratch
 	}
@@ -119,7 +125,7 @@ func (s *scanner) inHeader() bool { return s.width == 0 || len(s.header) < s.lay
 // needsParser reports whether the next record is looked at more closely than scanRegular does.
 func (s *scanner) needsParser() bool {
 	const recordsPerRow = 100 // beyond which blank lines are not worth the wait
-	return (s.rows < s.parsedRows && s.records()/recordsPerRow < s.parsedRows) || s.out.dropBlankRows || s.spacing != notSpaced || s.given.nulls != nil
+	return (s.rows < s.parsedRows && s.records()/recordsPerRow < s.parsedRows) || s.out.dropBlankRows || s.spacing != notSpaced || s.given.nulls != nil || s.parser.escape != 0
 }
 
 // scanLines takes in the header and the records that start before until, and returns how much of text that was.

@@ -20,10 +20,7 @@ const (
 
 // tailStart returns where the last lines of text start, blank ones not counted. It never moves back as more text is read.
 func (s *scanner) tailStart(lines []byte, unfinished int) int {
-	left := tailLines
-	if told := s.given.footerRows; told != nil {
-		left += 2 * *told
-	}
+	left := s.tailLength()
 	shows := func(b byte) bool { return b > ' ' && b != s.parser.delimiter && b != s.parser.quote }
 	start, floor := len(lines), max(len(lines)+unfinished-tailBytes, 0)
 	for left > 0 && start > floor {
@@ -49,19 +46,8 @@ func (s *scanner) scanTail(text []byte) error {
 	s.tail = slices.DeleteFunc(sampler.take(text, s.line).rows, func(r row) bool {
 		return s.given.marker != "" && r.startsWith(s.given.marker) && s.isComment(&r, true, isSpaced([]byte(r.cells[0].text), s.given.marker))
 	})
-	c := closer{pattern: &s.layout.pattern, rows: s.rows}
-	if s.ledger != nil {
-		c.ledger = s.ledger.clone()
-	}
-	s.closing = c.find(s.tail)
-
-	switch told := s.given.footerRows; {
-	case told != nil && *told > len(s.tail) && s.rows > 0:
-		return atLine(codeRecordLimit, s.line, "The rows that `footer_rows` names are longer together than the 1 MiB that closing rows may have.", "Remove them from the file.")
-	case told != nil:
-		s.footer = s.tail[max(len(s.tail)-*told, 0):]
-	case !s.given.basic:
-		s.footer = s.closing.rows
+	if err := s.findFooter(); err != nil {
+		return err
 	}
 	end := len(text)
 	if len(s.footer) > 0 {
@@ -73,6 +59,32 @@ func (s *scanner) scanTail(text []byte) error {
 	s.footerLines = countLineEnds(text[end:])
 	s.out.copyLines(text[end:])
 	return nil
+}
+
+// findFooter decides which rows of the tail are left out.
+func (s *scanner) findFooter() error {
+	c := closer{pattern: &s.layout.pattern, rows: s.rows}
+	if s.ledger != nil {
+		c.ledger = s.ledger.clone()
+	}
+	s.closing = c.find(s.tail)
+	switch told := s.given.footerRows; {
+	case told != nil && *told > len(s.tail) && s.rows > 0:
+		return atLine(codeRecordLimit, s.line, "The rows that `footer_rows` names are longer together than the 1 MiB that closing rows may have.", "Remove them from the file.")
+	case told != nil:
+		s.footer = s.tail[max(len(s.tail)-*told, 0):]
+	case !s.given.basic:
+		s.footer = s.closing.rows
+	}
+	return nil
+}
+
+// tailLength is how many rows are held back.
+func (s *scanner) tailLength() int {
+	if told := s.given.footerRows; told != nil {
+		return tailLines + 2**told
+	}
+	return tailLines
 }
 
 // mayEndInTotal looks at the end of a long file, to spare one without a total the adding up of its columns.

@@ -71,7 +71,7 @@ func (s *scanner) begin() error {
 	if width = max(width, s.layout.leastWidth); width > s.limits.Columns {
 		return s.tooManyColumns(width)
 	}
-	if s.firstLine = s.line; s.tidy && width > 1 {
+	if s.firstLine = s.line; s.tidy && width > 1 && !s.inSheet {
 		s.spacing = maybeSpaced
 	}
 	s.widen(width)
@@ -95,7 +95,7 @@ func (s *scanner) widen(width int) {
 	if s.layout.lineFeeds {
 		s.parser.joinWidth = s.width
 	}
-	if (s.profile || s.ledger != nil) && cap(s.cuts) < s.width {
+	if (s.profile || s.ledger != nil || s.sink != nil) && cap(s.cuts) < s.width {
 		s.cuts = make([]int, 0, s.width)
 	}
 }
@@ -108,8 +108,8 @@ func (s *scanner) takeHeader(raw []byte) {
 		texts = []string{""}
 	}
 	for i, c := range p.cells[:min(len(p.cells), s.width-len(texts))] {
-		if c.broken && p.breakMark != "" { // a name has no line break
-			p.cells[i].value = []byte(strings.NewReplacer(p.breakMark+"n", " ", p.breakMark+"r", " ").Replace(string(c.value)))
+		if c.broken && p.keptLF != "" { // a name has no line break
+			p.cells[i].value = []byte(strings.NewReplacer(p.keptCR+p.keptLF, " ", p.keptLF, " ", p.keptCR, " ").Replace(string(c.value)))
 		}
 		texts = append(texts, clip(p.cells[i].value, 4*maxNameLength))
 	}
@@ -137,6 +137,7 @@ func (s *scanner) findDefects(line []byte) bool {
 			s.longMarker = ""
 		}
 		s.tooLong.add(s.line)
+		s.backslashed = s.backslashed || bytes.Contains(line, []byte{'\\', p.delimiter}) || bytes.Contains(line, []byte{'\\', p.quote})
 		s.mostValues = max(s.mostValues, p.filled)
 		return false
 	}
@@ -183,9 +184,12 @@ func (s *scanner) takeRow() bool {
 	}
 	s.cells, s.spacing = s.cells[:0], s.spacing.after(p.cells)
 	for i, c := range cells {
+		if c.failed {
+			c.value = nil
+		}
 		s.cellBytes, s.cells = s.cellBytes+int64(len(c.value)), append(s.cells, c.value)
 		if s.evidence != nil {
-			s.observe(&s.evidence[i], c.value)
+			s.observe(&s.evidence[i], &c)
 		}
 		if s.records() <= sampledRows {
 			s.sample(i, c.value)
@@ -193,6 +197,12 @@ func (s *scanner) takeRow() bool {
 	}
 	s.noteGaps(len(cells))
 	s.keepFirstRow()
+	if s.sink != nil {
+		for i, value := range s.cells {
+			s.sink.put(i, value)
+		}
+		s.out.err = s.sink.endRow(len(cells))
+	}
 	if s.ledger != nil {
 		s.ledger.add(s.cells, s.line)
 	}
@@ -202,14 +212,17 @@ func (s *scanner) takeRow() bool {
 	return true
 }
 
-func (s *scanner) observe(e *values.Evidence, value []byte) {
+func (s *scanner) observe(e *values.Evidence, c *cell) {
+	value := c.value
 	if s.given.nulls != nil {
 		if trimmed := bytes.Trim(value, " "); slices.ContainsFunc(s.given.nulls, func(null string) bool { return null == string(trimmed) }) {
 			e.AddNull(trimmed)
 			return
 		}
 	}
-	e.Add(value, s.line)
+	if e.Add(value, s.line); s.inSheet {
+		e.NoteStored(value, s.line, c.quoted)
+	}
 }
 
 func (s *scanner) keepFirstRow() {

@@ -32,10 +32,10 @@ func (s *scanner) tidyText(rep *report.Report) {
 	}
 }
 
-// usedWidth is the table's width without the last columns that tidy leaves out.
+// usedWidth is the table's width without the last columns that tidy, or a sheet, leaves out.
 func (s *scanner) usedWidth() int {
 	width := s.width
-	for s.tidy && width > 1 && strings.TrimSpace(s.headings[width-1]) == "" && s.evidence[width-1].Count == 0 && len(s.evidence[width-1].Nulls) == 0 {
+	for (s.tidy || s.inSheet) && width > 1 && strings.TrimSpace(s.headings[width-1]) == "" && s.evidence[width-1].Count == 0 && len(s.evidence[width-1].Nulls) == 0 {
 		width--
 	}
 	return width
@@ -51,7 +51,7 @@ func withWantedColumns(rep report.Report, typing report.Typing) report.Report {
 			break
 		}
 	}
-	if rep.CSVRows.Unused = unused; len(unused) > 0 {
+	if rep.CSVRows.Unused = unused; len(unused) > 0 && rep.Format == report.CSV {
 		n := int64(len(unused))
 		rep.Notes = append(rep.Notes, plural(n, "The last column has no heading and no values, and is left out.",
 			fmt.Sprintf("The last %d columns have no headings and no values, and are left out.", n)))

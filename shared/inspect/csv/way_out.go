@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -16,12 +17,14 @@ func (p *pass) tooManyValues(head []byte) refusal.Refusal {
 	r := t.refusal(codeTooManyValues, nil,
 		fmt.Sprintf("%s more values than the table's %s (%s; as many as %d), and the engine would drop the rest.",
 			counted(t.count, "record has", "records have"), counted(int64(s.width), "column", "columns"), t.where(), s.mostValues), "")
-	free := detect(head, overrides{quote: p.given.quote, marker: usualMarker, rowNames: true})
+	free := detect(head, overrides{quote: p.given.quote, escape: p.given.escape, marker: usualMarker, rowNames: true})
 	below := slices.IndexFunc(s.tail, func(r row) bool { return r.line == t.lines[0] })
 
 	switch start := s.layout.likelyStart; {
 	case free.delimiter != s.layout.delimiter && free.width > 1 && free.rival == 0:
 		r.WayOut = fmt.Sprintf("The values seem to be separated by %s: set `delimiter` to %s.", delimiterName(free.delimiter), delimiterValue(free.delimiter))
+	case s.backslashed && p.given.escape == 0:
+		r.WayOut = "If a backslash keeps the character after it in the value, set `escape` to a backslash."
 	case s.longMarker != "":
 		r.WayOut = fmt.Sprintf("If the lines that start with %s are comments, set `comment` to %q.", s.longMarker, s.longMarker)
 	case start != nil && t.count*2 > s.rows:
@@ -106,7 +109,7 @@ func (s *scanner) confusedComments(row int64) refusal.Refusal {
 		wayOut = "Remove the comments, or set `comment` to `none` to keep both."
 	}
 	return *atLine(codeAmbiguous, row,
-		fmt.Sprintf("Line %d is a row and line %d is a comment, and the engine cannot tell them apart.", row, s.comments.leftOut.lines[0]), wayOut)
+		fmt.Sprintf("Line %d is a row and line %d is a comment, and the engine cannot tell them apart.", row, s.comments.leftOut.lines[0]), wayOut+" "+report.OfferCopy)
 }
 
 func headerRowWayOut(head []byte, given overrides) string {

@@ -12,16 +12,19 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 	if kept, ok := rep.KeepingColumns(typing.Previous); ok {
 		return kept
 	}
-	previous := make(map[string]report.Type, len(typing.Previous))
+	previous := make(map[string]report.Column, len(typing.Previous))
 	if typing.Follows() {
 		for _, old := range typing.Previous {
-			previous[old.Name] = old.Type
+			previous[old.Name] = old
 		}
 	}
 	rep.Columns = slices.Clone(rep.Columns)
 	for i, column := range rep.Columns {
-		if column.Shape != nil {
-			rep.Columns[i].Type = column.Shape.Fit(previous[column.Name])
+		switch was := previous[column.Name]; {
+		case was.JSONText && rep.Storage == report.Copy:
+			rep.Columns[i].Type, rep.Columns[i].JSONText = report.Varchar, true
+		case column.Shape != nil:
+			rep.Columns[i].Type = column.Shape.Fit(was.Type)
 		}
 	}
 	return rep

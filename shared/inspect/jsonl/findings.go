@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -57,6 +58,8 @@ type findings struct {
 	layout [defectCount]refusal.Refusal
 	// convertedFrom is the file's encoding, when the engine cannot read it as it is.
 	convertedFrom string
+	// copying is set when no defect matters.
+	copying bool
 }
 
 // misplaced notes count defects on consecutive lines, from line.
@@ -106,9 +109,7 @@ func listLine(r *refusal.Refusal, line int64) {
 	}
 }
 
-// problems lists the faults, then the defects. A repair is offered only when it would succeed.
-func (f *findings) problems() []refusal.Refusal {
-	var mendable []refusal.Refusal
+func (f *findings) defects() (mendable []refusal.Refusal) {
 	if f.convertedFrom != "" {
 		mendable = append(mendable, refusal.Refusal{Code: "not_utf8",
 			Cause: fmt.Sprintf("The file is encoded as %s, and the engine reads only UTF-8.", f.convertedFrom)})
@@ -119,11 +120,20 @@ func (f *findings) problems() []refusal.Refusal {
 			mendable = append(mendable, found)
 		}
 	}
+	return mendable
+}
+
+// problems lists the faults, then the defects. A repair is offered only when it would succeed.
+func (f *findings) problems() []refusal.Refusal {
+	var mendable []refusal.Refusal
+	if !f.copying {
+		mendable = f.defects()
+	}
 	for i := range mendable {
 		mendable[i].WayOut = "Write the file as UTF-8, with one object on each line."
 		if len(f.faults) == 0 {
 			mendable[i].Repairable = true
-			mendable[i].WayOut = "Turn on `repair`, which saves a version in UTF-8 with one object on each line and changes no value."
+			mendable[i].WayOut = "Turn on `repair`, which saves a version in UTF-8 with one object on each line and changes no value. " + report.OfferCopy
 		}
 	}
 	all := append(append([]refusal.Refusal{}, f.faults...), mendable...)

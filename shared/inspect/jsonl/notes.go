@@ -33,6 +33,8 @@ func (n *notebook) sentences() []string {
 func (n *notebook) describe(path string, s *shape) {
 	switch {
 	case s == nil:
+	case s.seen&mixed != 0:
+		n.add("%q is JSON text, because its values are of kinds that no type reads together; json_parse takes it apart.", path)
 	case s.seen == list:
 		n.describe(path+"[]", s.element)
 	case s.whyMap != "":

@@ -3,7 +3,7 @@ package jsonl
 import "github.com/tablemount/tablemount/shared/inspect/report"
 
 // kinds is a set of the kinds of value seen in one place. Nulls are in none of them.
-type kinds uint8
+type kinds uint16
 
 const (
 	boolean     kinds = 1 << iota
@@ -14,6 +14,7 @@ const (
 	str
 	object
 	list
+	mixed // kinds that no type reads, which a copy holds as JSON text
 
 	numbers = integer | wideInteger | fraction | unbounded
 	scalars = boolean | numbers | str
@@ -22,7 +23,9 @@ const (
 func (k kinds) within(allowed kinds) bool { return k&^allowed == 0 }
 
 // compatible reports whether one declaration reads values of all these kinds.
-func (k kinds) compatible() bool { return k.within(scalars) || k == object || k == list }
+func (k kinds) compatible() bool {
+	return k.within(scalars) || k == object || k == list || k&mixed != 0
+}
 
 func (k kinds) String() string {
 	switch {
@@ -179,6 +182,8 @@ func (s *shape) fit(previous declared) report.Type {
 		if previous.text != "" {
 			return previous.text
 		}
+		return report.Varchar
+	case s.seen&mixed != 0:
 		return report.Varchar
 	case s.seen == list:
 		return report.ArrayOf(s.element.fit(previous.inside(list)))

@@ -28,6 +28,8 @@ var tokenizerOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true)}
 type walker struct {
 	root   shape
 	limits report.Limits
+	// takesMixed lets a place hold kinds that no type reads, and tookMixed is set once one does.
+	takesMixed, tookMixed bool
 
 	input   bytes.Buffer
 	tokens  jsontext.Decoder
@@ -88,13 +90,20 @@ func (w *walker) value(s *shape, depth int) (kinds, error) {
 		}
 		kind = scalarKind(raw)
 	}
-	if s.seen&kind != kind && !s.note(kind, w.rec.line) {
-		return 0, &clash{"mixed_types", "Give the key one kind of value throughout, or write its values as strings.",
+	switch {
+	case s.seen&kind == kind || s.note(kind, w.rec.line):
+	case w.takesMixed:
+		w.fields -= s.size()
+		*s, w.tookMixed = shape{seen: mixed, line: s.line}, true
+	default:
+		return 0, &clash{"mixed_types", "Give the key one kind of value throughout, or write its values as strings. To read them as JSON text, set `storage` to `copy`.",
 			fmt.Sprintf("holds %s, but on line %d it holds %s, and no type reads both", kind, s.line, s.seen)}
 	}
 	switch {
 	case kind.within(scalars):
 		return kind, nil
+	case s.seen&mixed != 0:
+		return kind, w.tokens.SkipValue()
 	case depth >= w.limits.Nesting:
 		return 0, &clash{codeTooDeep, "Flatten the value, or write it as a string.",
 			fmt.Sprintf("is nested more than %d levels deep, which is the nesting limit", w.limits.Nesting)}

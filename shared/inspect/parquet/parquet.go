@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/inspect/text"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -30,12 +31,19 @@ func Inspect(ctx context.Context, src report.Source, opts report.Options) (repor
 	refused := refusal.In(err)
 	switch {
 	case err == nil:
-		refused = describe(&rep, f)
+		refused = describe(&rep, f, opts.Copying)
 	case refused == nil:
 		return report.Report{}, err
 	}
 	if refused != nil {
 		rep.Problems = append(rep.Problems, *refused)
+	}
+	if opts.Copying != report.NeverCopy {
+		rep.Copier = copier{src: src, footer: f, rewrites: rep.OnlyAsCopy}
+	}
+	if rep.OnlyAsCopy && f.decodedBytes > float64(opts.Limits.TextBytes) {
+		rep.Problems = append(rep.Problems, *refuse("text_too_large", "Split it, or write it with Snappy or zstd and types that the engine reads.",
+			"A copy would have to write the file anew, and unpacked it is larger than %s, which is the text_bytes limit.", text.Size(opts.Limits.TextBytes)))
 	}
 	return rep, nil
 }
@@ -48,7 +56,7 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 }
 
 // describe fills rep from f, or returns what is wrong with the file as a whole.
-func describe(rep *report.Report, f *footer) *refusal.Refusal {
+func describe(rep *report.Report, f *footer, copying report.Copying) *refusal.Refusal {
 	schema := tree{rest: f.schema, limits: f.limits}
 	root, refused := schema.build(0)
 	switch {
@@ -66,14 +74,20 @@ func describe(rep *report.Report, f *footer) *refusal.Refusal {
 	if len(root.fields) == 0 {
 		return refuse(report.NoColumns, "Register it once it has a column.", "The Parquet file declares no columns.")
 	}
-	describeColumns(rep, root.fields, f.limits)
+	describeColumns(rep, root.fields, f.limits, copying == report.AlwaysCopy)
+	if copying != report.NeverCopy && len(f.uncommon) > 0 {
+		rep.OnlyAsCopy = true
+		return nil
+	}
 	var suspects []string
 	for _, used := range f.uncommon {
 		owner := schema.owners[used.chunk]
 		suspects = append(suspects, fmt.Sprintf("The column %q, of the Parquet type %s, uses %s, which not every version of Trino reads.",
 			owner.name, owner, used.feature))
 	}
-	rep.Notes = append(rep.Notes, suspects...)
+	if rep.Notes = append(rep.Notes, suspects...); suspects != nil {
+		suspects = append(suspects, report.OfferCopy)
+	}
 	if at := slices.IndexFunc(f.schema, func(e element) bool { return e.physical == format.Int96 }); at >= 0 && suspects == nil {
 		suspects = append(suspects, fmt.Sprintf(
 			"The column %q has the Parquet type INT96, which can hold timestamps outside the engine's range.", f.schema[at].name))
@@ -90,11 +104,11 @@ func sampleRows(f *footer) int64 {
 	return min(f.rows, max(rows, 1))
 }
 
-func describeColumns(rep *report.Report, columns []node, limits report.Limits) {
-	var renamed, nanoseconds, instants []string
+func describeColumns(rep *report.Report, columns []node, limits report.Limits, mayConvert bool) {
+	var renamed, nanoseconds, instants, converted []string
 	taken := names{}
 	for _, n := range columns {
-		m := mapper{nesting: limits.Nesting, name: n.name}
+		m := mapper{nesting: limits.Nesting, name: n.name, mayConvert: mayConvert}
 		column, refused := m.column(n, taken)
 		if refused != nil {
 			if refused.Columns = []string{n.name}; len(rep.Problems) < maxProblems {
@@ -109,10 +123,14 @@ func describeColumns(rep *report.Report, columns []node, limits report.Limits) {
 		if m.nanoseconds {
 			nanoseconds = append(nanoseconds, column.Name)
 		}
+		if m.converts {
+			converted, rep.OnlyAsCopy = append(converted, column.Name), true
+		}
 		if m.instants {
 			instants = append(instants, column.Name)
 		}
 	}
+	note(rep, "The engine cannot read the Parquet types of these columns, so the copy holds their values in the nearest that it can: %s.", converted)
 	note(rep, "Column names are lowercase, unlike these in the file: %s.", renamed)
 	note(rep, "Timestamps stored in nanoseconds read back rounded to microseconds, in: %s.", nanoseconds)
 	note(rep, "Timestamps stored as instants read back as the time in UTC, with no zone, in: %s.", instants)

@@ -62,6 +62,8 @@ type mapper struct {
 	// nanoseconds and instants say whether it holds timestamps that deserve a note.
 	nanoseconds, instants bool
 	physical              report.Type
+	// mayConvert allows the leaves that only a copy can read, and converts is set by one.
+	mayConvert, converts bool
 }
 
 func unsupported(path string, n node, why, wayOut string) *refusal.Refusal {
@@ -97,7 +99,13 @@ func (m *mapper) value(n node, path string, depth int) (report.Type, *refusal.Re
 func (m *mapper) leaf(n node, path string, depth int) (report.Type, *refusal.Refusal) {
 	p, known := primitiveOf(n.element)
 	wayOut := fmt.Sprintf("Write it as %s.", alternative(n.element))
+	c, convertible := conversionOf(n.element, depth > 0)
+	if convertible {
+		wayOut += " " + report.OfferCopy
+	}
 	switch {
+	case convertible && m.mayConvert:
+		p, m.converts = c.primitive, true
 	case !known:
 		return "", unsupported(path, n, "which no declaration reads back exactly", wayOut)
 	case p.physical != "" && depth > 0:

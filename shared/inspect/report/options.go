@@ -20,7 +20,7 @@ type Source interface {
 type Overrides struct {
 	Delimiter string `json:"delimiter,omitempty" doc:"The separator: one ASCII character"`
 	Quote     string `json:"quote,omitempty" doc:"The quote: one ASCII character"`
-	Encoding  string `json:"encoding,omitempty" doc:"The file's encoding, such as shift_jis; anything but UTF-8 needs a repair"`
+	Encoding  string `json:"encoding,omitempty" doc:"The file's encoding, such as shift_jis; anything but UTF-8 needs a repair or a copy"`
 	HeaderRow int    `json:"header_row,omitempty" minimum:"0" doc:"The line of the header, counted from 1"`
 	NoHeader  *bool  `json:"no_header,omitempty" doc:"True when the first row is data, false when it is a header"`
 	// An enum tag is split at commas, so it cannot list the marks.
@@ -33,6 +33,13 @@ type Overrides struct {
 	Comment      string    `json:"comment,omitempty" doc:"What starts a line that is left out, such as # or //; none keeps every line"`
 	ExtraColumns *bool     `json:"extra_columns,omitempty" doc:"True gives values beyond the header columns of their own; false refuses them, even as row names"`
 	Detection    string    `json:"detection,omitempty" enum:"basic,full" doc:"basic looks for no closing rows, comments, preambles, row names or further header rows. A table from before these were detected has it"`
+
+	Escape      string `json:"escape,omitempty" doc:"What a CSV puts before a quote, a separator or a line break that is part of a value, such as a backslash. It needs a copy"`
+	Format      string `json:"format,omitempty" enum:"csv,jsonl,parquet,xlsx" doc:"The file's format, where its name does not say or is wrong"`
+	Sheet       string `json:"sheet,omitempty" doc:"A workbook's sheet, by name; the first visible one with rows unless given"`
+	Range       string `json:"range,omitempty" doc:"A workbook's cells, such as B3:F40 or B3:F, or one of its named tables or ranges"`
+	Member      string `json:"member,omitempty" doc:"The file to read in a zip: its path there, or a pattern such as sales_*.csv"`
+	RecordsPath string `json:"records_path,omitempty" doc:"A JSON pointer to the list of records inside a JSON file, such as /results. It needs a copy"`
 }
 
 // Values of Overrides that turn detection off.
@@ -60,8 +67,14 @@ type Options struct {
 	Tidy bool
 	// Header is what earlier versions had. It is taken wherever this one does not contradict it.
 	Header HeaderShape
-	// BreakMark keeps the line breaks in a CSV's cells, for a copy that is read through the engine:
-	// an LF becomes the mark and "n", and a CR the mark and "r". It must not occur in the file.
+	// Sheet is the one that earlier versions were read from. It is taken unless the overrides choose.
+	Sheet string
+	// Copying says whether the report is for a table over the file, or over a copy.
+	Copying Copying
+	// BreakMark keeps the line breaks in a CSV's cells through a repair: an LF becomes the mark and "n",
+	// and a CR the mark and "r". It must not occur in the file.
+	//
+	// Deprecated: a copy keeps them as they are.
 	BreakMark string
 	Limits    Limits
 }
@@ -94,9 +107,11 @@ type Limits struct {
 	Columns     int   `yaml:"columns"`
 	Nesting     int   `yaml:"nesting"`
 	FooterBytes int64 `yaml:"footer_bytes"`
+	// HeldBytes bounds what cannot be streamed: a workbook's shared strings, or a workbook or Parquet file in a zip.
+	HeldBytes int64 `yaml:"held_bytes"`
 }
 
 // DefaultLimits returns the limits that hold unless the configuration changes them.
 func DefaultLimits() Limits {
-	return Limits{TextBytes: 20 << 30, RecordBytes: 16 << 20, Columns: 4096, Nesting: 64, FooterBytes: 64 << 20}
+	return Limits{TextBytes: 20 << 30, RecordBytes: 16 << 20, Columns: 4096, Nesting: 64, FooterBytes: 64 << 20, HeldBytes: 128 << 20}
 }

@@ -14,22 +14,30 @@ const (
 	CSV       Format = "csv"
 	JSONLines Format = "jsonl"
 	Parquet   Format = "parquet"
+	XLSX      Format = "xlsx"
 )
+
+// HasCells reports whether a file is a grid, whose header and types have to be found.
+func (f Format) HasCells() bool { return f == CSV || f == XLSX }
 
 // Compression is how a text file is compressed as a whole.
 type Compression string
 
-// The compressions the engine reads.
+// The compressions. The engine reads gzip and zstd, and only a copy the others.
 const (
 	Uncompressed Compression = ""
 	Gzip         Compression = "gzip"
 	Zstd         Compression = "zstd"
+	Bzip2        Compression = "bzip2"
+	Zip          Compression = "zip"
 )
 
 // Report is what one pass over a file found.
 type Report struct {
-	Format      Format      `json:"format,omitempty" enum:"csv,jsonl,parquet"`
-	Compression Compression `json:"compression,omitempty" enum:"gzip,zstd"`
+	Format      Format      `json:"format,omitempty" enum:"csv,jsonl,parquet,xlsx"`
+	Compression Compression `json:"compression,omitempty" enum:"gzip,zstd,bzip2,zip"`
+	Storage     Storage     `json:"storage,omitempty" enum:"in_place,copy" doc:"Whether the table would read the file itself, or a checked copy"`
+	Workbook    *Workbook   `json:"workbook,omitempty"`
 	Dialect     *Dialect    `json:"dialect,omitempty" doc:"How a CSV is read"`
 	Columns     []Column    `json:"columns"`
 	RowCount    int64       `json:"row_count"`
@@ -59,6 +67,12 @@ type Report struct {
 	Header HeaderShape `json:"-"`
 	// FirstRows are the cells of a CSV's first few rows, before any Spelling is undone.
 	FirstRows [][]string `json:"-"`
+	// FirstRecords are the first few objects of JSON lines.
+	FirstRecords []string `json:"-"`
+	// Copier is set when Storage is Copy.
+	Copier Copier `json:"-"`
+	// OnlyAsCopy is set beside it, unless the engine would read the file itself just as well.
+	OnlyAsCopy bool `json:"-"`
 }
 
 // Column is one column of the table that the file would make.
@@ -82,6 +96,7 @@ type Column struct {
 
 	Notation Notation `json:"notation,omitempty" enum:"decimal_comma,day_first,month_first,decimal_point,assumed_point" doc:"How a typed CSV column writes its values"`
 	Unit     string   `json:"unit,omitempty" doc:"The currency or percent sign that tidy took off the values"`
+	JSONText bool     `json:"json_text,omitempty" doc:"Whether a copy holds the values as JSON text, because their kinds are mixed"`
 	// Spelling is what the view undoes before it casts a CSV column.
 	Spelling Spelling `json:"-"`
 	// Nulls are the texts that the view makes NULL in a CSV column, spaces around them aside.

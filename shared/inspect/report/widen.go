@@ -10,6 +10,9 @@ import (
 // Real is the one floating-point type that only Parquet brings.
 const Real Type = "REAL"
 
+// Time is a time of day, which only a copy of Parquet brings.
+const Time Type = "TIME(6)"
+
 var integerDigits = map[Type]int{"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, Bigint: 19}
 
 // digits returns how many digits an exact number has on each side of the point.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +36,7 @@ type codec struct {
 var codecs = []codec{
 	{"gzip", report.Gzip, []string{".gz", ".gzip"}, []string{"\x1f\x8b"}},
 	{"zstd", report.Zstd, []string{".zst", ".zstd"}, []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}},
-	{name: "bzip2", suffixes: []string{".bz2"}, magics: []string{"BZh91AY&SY", "BZh61AY&SY", "BZh11AY&SY"}},
+	{"bzip2", report.Bzip2, []string{".bz2"}, bzip2Magics()},
 	{name: "xz", suffixes: []string{".xz"}, magics: []string{"\xfd7zXZ\x00"}},
 	{name: "LZ4", suffixes: []string{".lz4"}, magics: []string{"\x04\x22\x4d\x18"}},
 	{name: "Snappy", suffixes: []string{".snappy"}, magics: []string{"\xff\x06\x00\x00sNaPpY"}},
@@ -43,6 +44,17 @@ var codecs = []codec{
 	{name: "deflate", suffixes: []string{".deflate"}},
 	{name: "Brotli", suffixes: []string{".br"}},
 }
+
+// bzip2Magics has each level with a first block, and with none.
+func bzip2Magics() (magics []string) {
+	for _, level := range "123456789" {
+		magics = append(magics, "BZh"+string(level)+"1AY&SY", "BZh"+string(level)+"\x17rE8P\x90")
+	}
+	return magics
+}
+
+// forEngine reports whether the engine is trusted with the codec.
+func (c *codec) forEngine() bool { return c.compression == report.Gzip || c.compression == report.Zstd }
 
 func codecOfName(name string) *codec {
 	suffix := strings.ToLower(path.Ext(name))
@@ -82,9 +94,9 @@ func CompressionOf(name string) (report.Compression, *refusal.Refusal) {
 	switch {
 	case named == nil:
 		return report.Uncompressed, nil
-	case named.compression == report.Uncompressed:
+	case !named.forEngine():
 		return "", refusal.New(refusal.BadFile, "unsupported_compression",
-			fmt.Sprintf("The name ends in %s, and %s compression is not supported.", suffix, named.name), recompress)
+			fmt.Sprintf("The name ends in %s, and the engine does not read %s compression.", suffix, named.name), recompress)
 	case suffix != named.suffixes[0]:
 		return "", misnamed(
 			fmt.Sprintf("The name ends in %s, and the engine decompresses %s only when the name ends in exactly %s.",
@@ -103,9 +115,8 @@ func checkMagic(name string, named report.Compression, head []byte) *refusal.Ref
 	case found == nil:
 		return misnamed(fmt.Sprintf("The name ends in %s, but the file is not compressed with %s.", path.Ext(name), named),
 			TrimCompression(name))
-	case found.compression == report.Uncompressed:
-		return refusal.New(refusal.BadFile, "unsupported_compression",
-			fmt.Sprintf("The file is compressed with %s, which is not supported.", found.name), recompress)
+	case !found.forEngine():
+		return unsupported(found)
 	case found.compression != named:
 		return misnamed(
 			fmt.Sprintf("The file is compressed with %s, and the engine decompresses that only when the name ends in %s.",
@@ -115,14 +126,45 @@ func checkMagic(name string, named report.Compression, head []byte) *refusal.Ref
 	return nil
 }
 
+// Obstacle returns why the engine cannot open a text file of this name that starts with head, or nil.
+func Obstacle(name string, head []byte) *refusal.Refusal {
+	named, refused := CompressionOf(name)
+	if refused != nil || len(head) == 0 { // The engine never opens an empty file.
+		return refused
+	}
+	return checkMagic(name, named, head)
+}
+
+// compressionByContent is for a copy, which heeds a name only where a codec has no mark of its own.
+func compressionByContent(name string, head []byte) (report.Compression, *refusal.Refusal) {
+	found := codecOfBytes(head)
+	if named := codecOfName(name); found == nil && named != nil && named.compression == report.Uncompressed {
+		found = named
+	}
+	switch {
+	case found == nil:
+		return report.Uncompressed, nil
+	case found.compression == report.Uncompressed:
+		return "", unsupported(found)
+	}
+	return found.compression, nil
+}
+
+func unsupported(c *codec) *refusal.Refusal {
+	return refusal.New(refusal.BadFile, "unsupported_compression", fmt.Sprintf("The file is compressed with %s, which the engine does not read.", c.name), recompress)
+}
+
 func misnamed(cause, betterName string) *refusal.Refusal {
 	return refusal.New(refusal.BadFile, "compression_mismatch", cause, fmt.Sprintf("Upload it as %q.", betterName))
 }
 
 func decompress(r io.Reader, compression report.Compression) (decoded io.Reader, release func(), err error) {
-	if compression == report.Gzip {
+	switch compression {
+	case report.Gzip:
 		decoder, err := gzip.NewReader(r)
 		return decoder, func() {}, err
+	case report.Bzip2:
+		return bzip2.NewReader(r), func() {}, nil
 	}
 	// No goroutines of its own, so that nothing reads the source after Close.
 	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))

@@ -13,6 +13,12 @@ import (
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
+// A few kilobytes of bzip2 can hold all that the limit on text allows, and take many minutes to reach it.
+const (
+	mostExpansion = 1000
+	leastBomb     = 64 << 20
+)
+
 // Stream reads a file's decompressed bytes. A fault of the file comes back as a
 // *refusal.Refusal; any other error is the source's or the context's.
 type Stream struct {
@@ -25,13 +31,19 @@ type Stream struct {
 	release func()
 	limit   int64
 	read    int64
+	bombAt  int64
 	err     error
 }
 
 // Open starts reading src. It refuses a file whose name and bytes disagree about compression.
 func Open(ctx context.Context, src report.Source, limits report.Limits) (*Stream, error) {
+	return OpenFor(ctx, src, limits, false)
+}
+
+// OpenFor is Open, except that for a copy the bytes alone say how the file is compressed.
+func OpenFor(ctx context.Context, src report.Source, limits report.Limits, copying bool) (*Stream, error) {
 	compression, refused := CompressionOf(src.Name())
-	if refused != nil {
+	if refused != nil && !copying {
 		return nil, refused
 	}
 	if compression == report.Uncompressed && src.Size() > limits.TextBytes {
@@ -44,14 +56,14 @@ func Open(ctx context.Context, src report.Source, limits report.Limits) (*Stream
 		return nil, err
 	}
 	s := &Stream{Compression: compression, ctx: ctx, cancel: cancel, stored: stored, release: func() {}, limit: limits.TextBytes}
-	if err := s.start(src.Name()); err != nil {
+	if err := s.start(src, copying); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Stream) start(name string) error {
+func (s *Stream) start(src report.Source, copying bool) error {
 	// A read larger than this buffer goes around it, so plain text is not copied twice.
 	buffered := bufio.NewReaderSize(s.stored, 32<<10)
 	s.decoded = buffered
@@ -59,11 +71,17 @@ func (s *Stream) start(name string) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if len(head) == 0 {
-		return nil // The engine never opens an empty file, whatever its name.
+	refused := Obstacle(src.Name(), head)
+	if copying {
+		s.Compression, refused = compressionByContent(src.Name(), head)
 	}
-	if refused := checkMagic(name, s.Compression, head); refused != nil {
+	switch {
+	case refused != nil:
 		return refused
+	case len(head) == 0:
+		return nil
+	case s.Compression == report.Bzip2:
+		s.bombAt = max(src.Size()*mostExpansion, leastBomb)
 	}
 	if s.Compression == report.Uncompressed {
 		return nil
@@ -89,6 +107,9 @@ func (s *Stream) Read(p []byte) (int, error) {
 	switch {
 	case s.read > s.limit:
 		n, s.err = n-int(s.read-s.limit), tooLarge(s.limit)
+	case s.bombAt > 0 && s.read > s.bombAt:
+		s.err = refusal.New(refusal.BadFile, "text_too_large",
+			fmt.Sprintf("The file unpacks to more than %s, and to more than %d times its size.", Size(leastBomb), mostExpansion), recompress)
 	case err == io.EOF && s.stored.failed == nil:
 		s.err = io.EOF
 	case err != nil:

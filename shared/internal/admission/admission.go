@@ -16,6 +16,7 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -27,6 +28,7 @@ type Pipeline struct {
 	// Profile gathers the evidence for types even for a reading without them, for the sake of another that has them.
 	Profile bool
 
+	copying     sync.Mutex
 	mu          sync.Mutex
 	inspections map[inspectionKey]func() (inspection, error)
 }
@@ -52,6 +54,8 @@ type Submission struct {
 	File    record.File
 	Version record.Version
 	Reading record.Reading
+	// Lock is the file's, under which a table's copy is recorded. Examining needs none.
+	Lock *postgres.Lock
 	// Load is set when the rows are to be copied into a table that owns them.
 	Load *Load
 }
@@ -64,11 +68,10 @@ type Candidate struct {
 	Settled record.Settled
 	// Options are those that the version was read with, and that a repair of it needs.
 	Options report.Options
+	// Copy is what the engine reads in place of the version, once it has been written.
+	Copy objectstore.Object
 
 	source objectstore.Source
-	typing report.Typing
-	// defective means that the engine cannot read it as it is, and can read a corrected copy.
-	defective bool
 }
 
 // Repairable reports whether the version is refused as it is, and a corrected one would not be.
@@ -85,25 +88,37 @@ func (c Candidate) Mending() files.Mending {
 // Examine takes a version as far as it goes without the engine. The file's faults are in the
 // candidate's report. The error is objectstore.ErrChanged when S3 no longer holds the version.
 func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error) {
+	s, err := p.unrepaired(ctx, s)
+	if err != nil {
+		return Candidate{}, err
+	}
+	return p.examine(ctx, s)
+}
+
+func (p *Pipeline) examine(ctx context.Context, s Submission) (Candidate, error) {
+	if isGone(s.Version) {
+		return p.examineKept(ctx, s)
+	}
 	c := Candidate{Options: report.Options{
-		Overrides: overridesFor(s.Reading, s.Version), Limits: p.files.Config.Limits.Limits,
-		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading), Tidy: s.Reading.Tidy, Header: s.Reading.Header,
+		Overrides: overridesFor(s.Reading, s.Version), Limits: p.files.Config.Limits.Limits, Copying: s.Reading.Storage.Copying(),
+		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading), Tidy: s.Reading.Tidy, Header: s.Reading.Header, Sheet: s.Reading.Sheet,
 	}}
 	if s.Load != nil {
-		c.Options.BreakMark = newBreakMark()
+		c.Options.Copying = report.AlwaysCopy
 	}
 	found, err := p.inspect(ctx, s, c.Options)
 	if err != nil {
 		return c, err
 	}
-	c.source, c.typing = found.source, typingOf(s.Reading)
+	c.source = found.source
+	typing := typingOf(s.Reading)
 	if s.Load != nil {
-		found.report, c.defective = withoutRepairable(found.report)
-		if c.typing, err = s.Load.Typing(found.report); err != nil {
+		found.report = forLoad(found.report, s.Version.Bucket == p.files.Config.Storage.Bucket)
+		if typing, err = s.Load.Typing(found.report); err != nil {
 			return c, err
 		}
 	}
-	c.Report = inspect.Declare(found.report, c.typing)
+	c.Report = inspect.Declare(found.report, typing)
 	c.Report.Notes = append(readingNotes(s.Reading, c.Report), c.Report.Notes...)
 	c.Settled = Settle(s.Reading.Settled, c.Report)
 	return c, nil

@@ -12,8 +12,8 @@ import (
 // ReadingOf returns how a registered table reads its file. A new table has served nothing.
 func ReadingOf(settings record.Settings, served record.Served) record.Reading {
 	r := record.Reading{
-		Options: settings.Options, Typed: settings.Typed, Tidy: settings.Tidy, ColumnTypes: settings.ColumnTypes, Columns: served.Columns,
-		Settled: record.Settled{NoHeader: served.NoHeader, Header: served.Header, Notations: served.Notations},
+		Options: settings.Options, Typed: settings.Typed, Tidy: settings.Tidy, ColumnTypes: settings.ColumnTypes, Columns: served.Columns, Storage: settings.Storage,
+		Settled: record.Settled{NoHeader: served.NoHeader, Header: served.Header, Sheet: served.Sheet, Notations: served.Notations},
 	}
 	if r.Notations == nil && served.Format == report.CSV {
 		r.Notations = map[string]report.Notation{}
@@ -30,6 +30,7 @@ func ReadingOf(settings record.Settings, served record.Served) record.Reading {
 func Rechosen(was record.Reading, settings record.Settings) record.Reading {
 	r := WithOptions(was, settings.Options)
 	r.Typed, r.Tidy, r.ColumnTypes, r.Anew = settings.Typed, settings.Tidy, settings.ColumnTypes, len(was.Columns) > 0
+	r.Storage = settings.Storage
 	return r
 }
 
@@ -75,7 +76,7 @@ const mostNotations = 8192
 // Settle returns what a table knows after it has taken a version. The first notation that a column
 // showed stays: a version that proves the other is read by its own evidence, and changes no later one.
 func Settle(was record.Settled, rep report.Report) record.Settled {
-	now := record.Settled{NoHeader: was.NoHeader, Header: was.Header, Notations: map[string]report.Notation{}}
+	now := record.Settled{NoHeader: was.NoHeader, Header: was.Header, Sheet: cmp.Or(sheetOf(rep), was.Sheet), Notations: map[string]report.Notation{}}
 	if rep.Dialect != nil {
 		now.NoHeader = new(rep.Dialect.NoHeader)
 	}
@@ -115,6 +116,12 @@ func ReleasedNotation(t report.Type, stored report.Notation) report.Notation {
 // WithOptions returns a reading under other options. What the new ones decide is no longer
 // settled, so that it does not come back when they are taken away again.
 func WithOptions(r record.Reading, options report.Overrides) record.Reading {
+	if was := r.Options; options.Sheet != was.Sheet || options.Range != was.Range || options.Member != was.Member { // other cells, of which nothing is known
+		r.NoHeader, r.Header = nil, report.HeaderShape{}
+		if options.Sheet != was.Sheet || options.Member != was.Member {
+			r.Sheet = ""
+		}
+	}
 	if (options.HeaderRow != r.Options.HeaderRow && options.HeaderRow > 0) || (options.HeaderRows != r.Options.HeaderRows && options.HeaderRows > 1) ||
 		(r.Options.Detection == report.BasicDetection && options.Detection != report.BasicDetection) {
 		r.NoHeader = nil

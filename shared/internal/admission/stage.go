@@ -24,7 +24,11 @@ type Stage struct {
 // Admit examines a version, stages it, and proves that the engine reads it as the inspection
 // did. It returns the staged rows. A refusal leaves the candidate as far as it had come.
 func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candidate, trino.Rows, error) {
-	c, err := p.Examine(ctx, s)
+	s, err := p.unrepaired(ctx, s)
+	if err != nil {
+		return Candidate{}, "", err
+	}
+	c, err := p.examine(ctx, s)
 	if err != nil {
 		return c, "", err
 	}
@@ -35,21 +39,27 @@ func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candid
 		return c, "", err
 	}
 	staged := c
-	if s.Load != nil {
-		if staged, err = p.copyIfNeeded(ctx, s.Load.Scratch, c); err != nil {
+	if c.Report.Storage == report.Copy && c.Copy.Key == "" {
+		if staged, err = p.copy(ctx, s, c); err != nil {
 			return c, "", err
 		}
 	}
 	plan := staged.Plan(stage.Table)
-	if err := stage.Create(ctx, c, plan); err != nil {
+	if err := stage.Create(ctx, staged, plan); err != nil {
 		return c, "", err
 	}
-	return c, staged.rows(plan), p.verify(ctx, stage.Engine, staged, plan)
+	return c, trino.Rows(plan.Select), p.verify(ctx, stage.Engine, s, staged, plan)
 }
 
 // Plan returns the statements that would put a table of that name over the candidate.
 func (c Candidate) Plan(table trino.Name) trino.Plan {
-	return trino.NewPlan(&c.Report, c.source.Object.URI(), table)
+	uri := c.source.Object.URI()
+	if c.Copy.Key != "" {
+		uri = c.Copy.URI()
+	} else if c.Report.Storage == report.Copy {
+		uri = "s3://…/rows.parquet" // a dry run writes none
+	}
+	return trino.NewPlan(&c.Report, uri, table)
 }
 
 // ReadsAs reports whether a backing table and its view, made for a table's columns, are just what the
@@ -71,10 +81,13 @@ func (c Candidate) ReadsAs(columns []report.Column, table trino.Name, made recor
 	return plan.CreateTable == made.CreateTable && plan.SelectInOrder(columns) == made.ViewBody
 }
 
-func (p *Pipeline) verify(ctx context.Context, engine *trino.Client, c Candidate, plan trino.Plan) error {
+func (p *Pipeline) verify(ctx context.Context, engine *trino.Client, s Submission, c Candidate, plan trino.Plan) error {
 	err := engine.Verify(ctx, plan)
-	if err == nil {
-		return nil
+	if err == nil || c.Report.Storage == report.Copy {
+		return refusal.At(refusal.StageVerify, err)
+	}
+	if refused := refusal.In(err); refused != nil && refused.Code == trino.CodeMismatch && s.Load == nil && c.Report.Format != report.Parquet {
+		refused.WayOut += " " + report.OfferCopy
 	}
 	// The engine cannot pin an ETag, so it may have read something newer than was inspected.
 	if _, changed := p.files.Store.Check(ctx, c.source.Object); changed != nil {

@@ -54,6 +54,9 @@ type Evidence struct {
 	Formulas             Formulas
 	Opening              Opening
 
+	// StoredText is the first value, null markers aside, that a workbook stores as text. StoredOther is whether it stores any otherwise.
+	StoredText  Example
+	StoredOther bool
 	// Nulls are the values that AddNull was given, each once.
 	Nulls []string
 	// Tidied is nil while tidying would change no value, or could give the column no type.
@@ -90,6 +93,14 @@ func (e *Evidence) IsComplete() bool {
 
 // AddNull takes in a value that the caller named as missing.
 func (e *Evidence) AddNull(value []byte) { e.Gaps, e.Nulls = true, including(e.Nulls, value) }
+
+// NoteStored takes in how a workbook stores a cell.
+func (e *Evidence) NoteStored(cell []byte, line int64, asText bool) {
+	if value := trimSpaces(cell); asText && !e.StoredText.Found() && len(value) > 0 && !IsMarker(value) {
+		e.StoredText.keep(cell, line)
+	}
+	e.StoredOther = e.StoredOther || (!asText && len(cell) > 0)
+}
 
 // Add takes in one cell. Cells must come in the order of their lines.
 func (e *Evidence) Add(cell []byte, line int64) {

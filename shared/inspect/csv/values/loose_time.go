@@ -3,6 +3,7 @@ package values
 import (
 	"bytes"
 	"regexp"
+	"time"
 )
 
 // Pivot is the first two-digit year that is read as 19xx, as POSIX has it.
@@ -63,48 +64,51 @@ func fullYear(short int) int {
 
 // parseLooseMoment also reads a zone and a two-digit year, which comes last unless yearFirst is set.
 func parseLooseMoment(value []byte, yearFirst bool) (m moment, ok bool) {
-	local := withoutZone(value)
+	local, offset := cutZone(value)
 	m, ok = (&cursor{rest: local, shortYears: true, yearFirst: yearFirst}).moment()
-	m.zoned = len(local) < len(value)
+	m.zoned, m.timeOfDay = len(local) < len(value), m.timeOfDay-offset
 	return m, ok
 }
 
-// withoutZone takes Z, UTC, +01, -0700 or GMT+01:00 off a time of day.
-func withoutZone(value []byte) []byte {
+// cutZone takes Z, UTC, +01, -0700 or GMT+01:00 off a time of day.
+func cutZone(value []byte) (local []byte, offset time.Duration) {
 	clock := bytes.IndexByte(value, ':')
 	if clock < 0 {
-		return value
+		return value, 0
 	}
 	if local, ok := bytes.CutSuffix(value, []byte("Z")); ok {
-		return trimSpaces(local)
+		return trimSpaces(local), 0
 	}
 	sign := len(value) - 1
 	for sign > clock && value[sign] != '+' && value[sign] != '-' {
 		sign--
 	}
-	if sign > clock && isOffset(value[sign+1:]) {
+	if minutes, ok := parseOffset(value[sign+1:]); sign > clock && ok {
+		if offset = time.Duration(minutes) * time.Minute; value[sign] == '-' {
+			offset = -offset
+		}
 		value = trimSpaces(value[:sign])
 	}
 	if name := value[max(len(value)-3, 0):]; string(name) == "UTC" || string(name) == "GMT" {
 		value = trimSpaces(value[:len(value)-3])
 	}
-	return value
+	return value, offset
 }
 
-func isOffset(text []byte) bool {
+func parseOffset(text []byte) (minutes int, ok bool) {
 	const farthest = 14 * 60 // that the engine takes
 	if len(text) < 2 {
-		return false
+		return 0, false
 	}
 	c := cursor{rest: text[:2]}
-	minutes := 60 * c.number(2, 2)
+	minutes = 60 * c.number(2, 2)
 	if c.rest = text[2:]; len(c.rest) > 0 {
 		c.skip(':')
 		past := c.number(2, 2)
 		c.require(past < 60)
 		minutes += past
 	}
-	return !c.failed && len(c.rest) == 0 && minutes <= farthest
+	return minutes, !c.failed && len(c.rest) == 0 && minutes <= farthest
 }
 
 func (c *cursor) year(separator byte, m *moment) int {

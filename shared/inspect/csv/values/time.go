@@ -1,5 +1,7 @@
 package values
 
+import "time"
+
 // Layout is how a column writes its dates. One column has one layout.
 type Layout struct {
 	Separator byte
@@ -80,6 +82,7 @@ type moment struct {
 	year, month, day int
 	clock, meridiem  bool
 	shortYear, zoned bool
+	timeOfDay        time.Duration
 }
 
 func parseMoment(value []byte) (m moment, ok bool) { return (&cursor{rest: value}).moment() }
@@ -116,7 +119,8 @@ func (c *cursor) moment() (m moment, ok bool) {
 		c.require(!m.shortYear || separator != '.' || len(value)-len(c.rest) == len("31.01.26")) // 1.2.10 is a version
 	}
 	if c.skip(' ') || (m.layout.YearFirst && c.skip('T')) {
-		m.clock, m.meridiem = true, c.clock()
+		m.clock = true
+		m.timeOfDay, m.meridiem = c.clock()
 	}
 	return m, !c.failed && len(c.rest) == 0
 }
@@ -174,24 +178,24 @@ func (c *cursor) monthName() int {
 }
 
 // clock reads a time of day that microseconds hold exactly.
-func (c *cursor) clock() (meridiem bool) {
-	hour := c.number(1, 2)
-	c.require(c.after(':', 2, 2) < 60)
+func (c *cursor) clock() (timeOfDay time.Duration, meridiem bool) {
+	hour, minute, second, micros := c.number(1, 2), c.after(':', 2, 2), 0, 0
 	if c.skip(':') {
-		c.require(c.number(2, 2) < 60)
-		if c.skip('.') {
+		if second = c.number(2, 2); c.skip('.') {
 			n := digits(c.rest)
 			c.require(1 <= n && n <= 9 && len(withoutTrailingZeros(c.rest[:n])) <= 6)
-			c.rest = c.rest[n:]
+			micros, c.rest = int(scaled(0, c.rest[:n], 6)), c.rest[n:]
 		}
 	}
-	if spells(c.rest, " am") || spells(c.rest, " pm") {
-		c.rest = nil
+	c.require(hour < 24 && minute < 60 && second < 60)
+	if meridiem = spells(c.rest, " am") || spells(c.rest, " pm"); meridiem {
 		c.require(1 <= hour && hour <= 12)
-		return true
+		if hour %= 12; spells(c.rest, " pm") {
+			hour += 12
+		}
+		c.rest = nil
 	}
-	c.require(hour < 24)
-	return false
+	return time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(micros)*time.Microsecond, meridiem
 }
 
 var daysIn = [13]int{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}

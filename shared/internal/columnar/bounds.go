@@ -1,4 +1,4 @@
-package export
+package columnar
 
 import (
 	"bytes"
@@ -16,7 +16,8 @@ const boundBytes = 64
 // Its option to leave them out writes an index of empty bounds, by which engines would skip rows.
 type briefBounds struct{ parquet.Type }
 
-func bytesLeaf(node parquet.Node) parquet.Node { return parquet.Leaf(briefBounds{node.Type()}) }
+// Bytes returns a leaf of text or bytes as this package writes it.
+func Bytes(node parquet.Node) parquet.Node { return parquet.Leaf(briefBounds{node.Type()}) }
 
 func (t briefBounds) NewColumnBuffer(column, capacity int) parquet.ColumnBuffer {
 	return briefBuffer{t.Type.NewColumnBuffer(column, capacity)}

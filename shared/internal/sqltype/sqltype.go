@@ -1,4 +1,5 @@
-package trino
+// Package sqltype takes the engine's types and values apart.
+package sqltype
 
 import (
 	"slices"
@@ -6,7 +7,7 @@ import (
 	"strings"
 )
 
-// DataType is the type of a result's column, taken apart.
+// DataType is the type of a column, taken apart.
 type DataType struct {
 	// Base is the type without its parameters, such as DECIMAL, ROW or TIMESTAMP WITH TIME ZONE.
 	Base string
@@ -23,11 +24,20 @@ type Field struct {
 	Type DataType
 }
 
+// Value is one value of a type, with nothing rounded.
+type Value struct {
+	Null bool
+	// Text is a scalar as the engine writes it, with bytes in base64.
+	Text string
+	// Items are an ARRAY's elements, a ROW's fields, or a MAP's keys and values in turn.
+	Items []Value
+}
+
 // Nested reports whether the type's values are made of other values.
 func (t DataType) Nested() bool { return len(t.Fields) > 0 }
 
-// parseDataType reads a type as the driver spells it, in upper case.
-func parseDataType(text string) DataType {
+// Parse reads a type as the driver or a report spells it, in upper case.
+func Parse(text string) DataType {
 	base, _, parameterized := strings.Cut(text, "(")
 	t := DataType{Base: base}
 	if !parameterized {
@@ -35,16 +45,16 @@ func parseDataType(text string) DataType {
 	}
 	if base != "ARRAY" && base != "MAP" && base != "ROW" {
 		t.Base += text[strings.LastIndex(text, ")")+1:]
-		t.Precision, _ = strconv.Atoi(typeArgument(text, 0))
-		t.Scale, _ = strconv.Atoi(typeArgument(text, 1)) // only a DECIMAL has one
+		t.Precision, _ = strconv.Atoi(Argument(text, 0))
+		t.Scale, _ = strconv.Atoi(Argument(text, 1)) // only a DECIMAL has one
 		return t
 	}
-	for argument := typeArgument(text, 0); argument != ""; argument = typeArgument(text, len(t.Fields)) {
+	for argument := Argument(text, 0); argument != ""; argument = Argument(text, len(t.Fields)) {
 		name := ""
 		if base == "ROW" {
 			name, argument = cutFieldName(argument)
 		}
-		t.Fields = append(t.Fields, Field{Name: strings.ToLower(name), Type: parseDataType(argument)})
+		t.Fields = append(t.Fields, Field{Name: strings.ToLower(name), Type: Parse(argument)})
 	}
 	return t
 }
@@ -68,4 +78,28 @@ func cutFieldName(field string) (name, sqlType string) {
 		return "", field
 	}
 	return name, sqlType
+}
+
+// Argument returns the nth of the arguments in a type such as MAP(VARCHAR, DATE).
+func Argument(sqlType string, n int) string {
+	depth, start, quoted := 0, 0, false
+	for i, c := range sqlType {
+		switch {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '(':
+			if depth++; depth == 1 {
+				start = i + 1
+			}
+		case depth == 1 && (c == ',' || c == ')'):
+			if n--; n < 0 {
+				return strings.TrimSpace(sqlType[start:i])
+			}
+			start = i + 1
+		case c == ')':
+			depth--
+		}
+	}
+	return ""
 }

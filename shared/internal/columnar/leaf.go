@@ -1,4 +1,4 @@
-package export
+package columnar
 
 import (
 	"encoding/base64"
@@ -11,23 +11,29 @@ import (
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/tablemount/tablemount/shared/trino"
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
 // conversion reads a scalar's text as a Parquet value.
 type conversion func(text string) (parquet.Value, error)
 
 // leafOf stores a scalar under its own type where a table reads that back exactly, and otherwise as text.
-func leafOf(t trino.DataType, topLevel bool) (parquet.Node, conversion) {
+func leafOf(t sqltype.DataType, topLevel bool) (parquet.Node, conversion) {
 	if node, convert := typedLeaf(t, topLevel); convert != nil {
 		return node, convert
 	}
-	return bytesLeaf(parquet.String()), func(text string) (parquet.Value, error) { return parquet.ByteArrayValue([]byte(text)), nil }
+	return Bytes(parquet.String()), func(text string) (parquet.Value, error) { return parquet.ByteArrayValue([]byte(text)), nil }
+}
+
+// IsTyped reports whether a scalar is stored under its own type, and not as text.
+func IsTyped(t sqltype.DataType, topLevel bool) bool {
+	_, convert := typedLeaf(t, topLevel)
+	return convert != nil
 }
 
 var integerBits = map[string]int{"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32}
 
-func typedLeaf(t trino.DataType, topLevel bool) (parquet.Node, conversion) {
+func typedLeaf(t sqltype.DataType, topLevel bool) (parquet.Node, conversion) {
 	switch {
 	case t.Base == "BOOLEAN":
 		return parquet.Leaf(parquet.BooleanType), parsed(strconv.ParseBool, parquet.BooleanValue)
@@ -42,7 +48,7 @@ func typedLeaf(t trino.DataType, topLevel bool) (parquet.Node, conversion) {
 	case t.Base == "DECIMAL":
 		return decimalLeaf(t)
 	case t.Base == "VARBINARY":
-		return bytesLeaf(parquet.Leaf(parquet.ByteArrayType)), parsed(base64.StdEncoding.DecodeString, parquet.ByteArrayValue)
+		return Bytes(parquet.Leaf(parquet.ByteArrayType)), parsed(base64.StdEncoding.DecodeString, parquet.ByteArrayValue)
 	case t.Base == "DATE":
 		return parquet.Date(), parsed(parseTime(time.DateOnly), func(day time.Time) parquet.Value { return int32Value(day.Unix() / 86400) })
 	case t.Base == "TIMESTAMP" && t.Precision <= 6:
@@ -78,7 +84,7 @@ func parseTime(layout string) func(string) (time.Time, error) {
 
 const wideDecimalBytes = 16
 
-func decimalLeaf(t trino.DataType) (parquet.Node, conversion) {
+func decimalLeaf(t sqltype.DataType) (parquet.Node, conversion) {
 	switch {
 	case t.Precision <= 9:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type), parsed(parseInteger, int32Value)
@@ -92,7 +98,7 @@ func decimalLeaf(t trino.DataType) (parquet.Node, conversion) {
 func parseWideDecimal(text string) ([]byte, error) {
 	n, ok := new(big.Int).SetString(strings.Replace(text, ".", "", 1), 10)
 	if !ok {
-		return nil, fmt.Errorf("the engine sent %q as a decimal", text)
+		return nil, fmt.Errorf("%q is no decimal", text)
 	}
 	if n.Sign() < 0 {
 		n.Add(n, new(big.Int).Lsh(big.NewInt(1), 8*wideDecimalBytes))
