@@ -59,13 +59,20 @@ func TestLimitsHoldToTheByte(t *testing.T) {
 func TestARecordWithoutEndIsRefusedWithoutReadingOn(t *testing.T) {
 	t.Parallel()
 	for start, pattern := range map[string]string{"a,b\n1,": "x", "a,b\n1,\"": "x,y\n", "a,b\n": ","} {
-		rest := &endless{pattern: pattern}
-		src := source{name: "f.csv", size: 10 << 30, open: func() io.Reader { return io.MultiReader(strings.NewReader(start), rest) }}
+		var opened []*endless
+		src := source{name: "f.csv", size: 10 << 30, open: func() io.Reader {
+			opened = append(opened, &endless{pattern: pattern})
+			return io.MultiReader(strings.NewReader(start), opened[len(opened)-1])
+		}}
 		rep, err := Inspect(t.Context(), src, options(report.Overrides{}))
 		require.NoError(t, err)
 		assert.Equal(t, codeRecordLimit, rep.Refusal().Code)
 		assert.EqualValues(t, 2, rep.Refusal().Line)
-		assert.Less(t, rest.read, 20<<20)
+		read := 0
+		for _, rest := range opened {
+			read += rest.read
+		}
+		assert.Less(t, read, 20<<20)
 	}
 }
 
@@ -129,5 +136,6 @@ func TestAllocatesNothingPerRecord(t *testing.T) {
 	allocations := func(text string) float64 {
 		return testing.AllocsPerRun(1, func() { inspectText(t, text, report.Overrides{}) })
 	}
-	assert.Less(t, allocations(mixedRows(60_000)), allocations(mixedRows(20_000))+1000)
+	// Of 120,000 more records. The race detector empties pools at random, which moves the count by a thousand or two.
+	assert.Less(t, allocations(mixedRows(60_000)), allocations(mixedRows(20_000))+6000)
 }
