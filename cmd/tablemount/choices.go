@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
@@ -119,12 +120,7 @@ func edited(base client.Registration, edit client.TableEdit) (now client.Registr
 	changes, _ := json.Marshal(edit)
 	_, _ = json.Unmarshal(was, &now), json.Unmarshal(changes, &now)
 	maps.DeleteFunc(now.ColumnTypes, func(_, declared string) bool { return declared == "" })
-	if o := &now.Options; o.FooterRows != nil && *o.FooterRows == registry.DetectFooter {
-		o.FooterRows = nil
-	}
-	if o := &now.Options; o.NullValues != nil && len(*o.NullValues) == 0 {
-		o.NullValues = nil
-	}
+	now.Options = client.Dialect(registry.OptionChanges(edit.Options).ApplyTo(report.Overrides(base.Options)))
 	return now
 }
 
