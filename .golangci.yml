@@ -45,6 +45,7 @@ linters:
             &origin github.com/tablemount/tablemount/shared/origin,
             &record github.com/tablemount/tablemount/shared/record,
             &refusal github.com/tablemount/tablemount/shared/refusal,
+            &sqltype github.com/tablemount/tablemount/shared/internal/sqltype,
             &version github.com/tablemount/tablemount/shared/version,
           ]
         report:
@@ -72,7 +73,8 @@ linters:
             - { pkg: database/, desc: inspection has no database }
             - { pkg: github.com/jackc/, desc: inspection has no database }
           allow: [
-            *refusal,
+            *refusal, *sqltype,
+            &columnar github.com/tablemount/tablemount/shared/internal/columnar,
             &inspect github.com/tablemount/tablemount/shared/inspect,
           ]
         adapters:
@@ -80,7 +82,7 @@ linters:
           files: ["${base-path}/shared/{lake,objectstore,postgres,queue,secrets,trino}/**", "!$test"]
           deny: [*upward]
           allow: [
-            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *version, *inspect,
+            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *sqltype, *version, *inspect,
             &objectstore github.com/tablemount/tablemount/shared/objectstore,
             &postgres github.com/tablemount/tablemount/shared/postgres,
           ]
@@ -89,7 +91,7 @@ linters:
           files: ["${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,managed,operations,registry}/**", "!$test"]
           deny: [*upward]
           allow: [
-            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *version, *inspect, *objectstore, *postgres,
+            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *version, *columnar, *inspect, *objectstore, *postgres,
             &lake github.com/tablemount/tablemount/shared/lake,
             &queue github.com/tablemount/tablemount/shared/queue,
             &secrets github.com/tablemount/tablemount/shared/secrets,

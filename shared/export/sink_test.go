@@ -20,6 +20,7 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 
 func TestNoFormatHoldsBackMoreThanARowGroup(t *testing.T) {
 	t.Parallel()
+	const rowGroupBytes = 32 << 20
 	for format := range encoders {
 		var written byteCounter
 		out := newSink(format, &written)

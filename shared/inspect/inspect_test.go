@@ -1,7 +1,6 @@
 package inspect_test
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -63,21 +62,11 @@ func TestTheFormatComesFromTheContentTypeOrElseTheName(t *testing.T) {
 	}
 }
 
-func zipOf(t *testing.T, member string) string {
-	var out bytes.Buffer
-	w := zip.NewWriter(&out)
-	_, err := w.Create(member)
-	require.NoError(t, errors.Join(err, w.Close()))
-	return out.String()
-}
-
 func TestWhatIsNotATableIsNamedUnderAnyName(t *testing.T) {
 	t.Parallel()
 	for data, want := range map[string]string{
-		zipOf(t, "xl/workbook.xml"):           "a spreadsheet",
-		zipOf(t, "[Content_Types].xml"):       "a spreadsheet",
-		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":    "a spreadsheet",
-		zipOf(t, "stores.csv"):                "a zip archive",
+		zipped("word/document.xml", "", "[Content_Types].xml", ""): "an office document",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":    "(.xls)",
 		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": "an image",
 		"\xff\xd8\xff\xe0":                    "an image",
 		"%PDF-1.7\n":                          "a PDF",
@@ -95,7 +84,7 @@ func TestAMisnamedFileIsToldItsName(t *testing.T) {
 	t.Parallel()
 	for want, src := range map[string]report.Source{
 		`starts with "_"`:   inspect.Bytes("_f.csv", []byte("a\n1\n")),
-		`starts with "."`:   inspect.Bytes(".f.parquet", nil),
+		`starts with "."`:   inspect.Bytes(".f.parquet", []byte("PAR1")),
 		"ends in .parquet":  inspect.Bytes("f.csv", []byte("PAR1\x15\x04")),
 		"ends in .jsonl":    inspect.Bytes("f.txt", []byte(`{"a": 1}`)),
 		"does not start as": inspect.Bytes("f.parquet", []byte("id,name\n")),

@@ -150,7 +150,11 @@ func (m member) Open(ctx context.Context, offset, length int64) (io.ReadCloser, 
 	if err != nil {
 		return nil, err
 	}
-	body, err := zip.Members[slices.IndexFunc(zip.Members, func(found archive.Member) bool { return found.Path == m.path })].Open(m.limits.TextBytes, "text_bytes")
+	at := slices.IndexFunc(zip.Members, func(found archive.Member) bool { return found.Path == m.path })
+	if at < 0 { // a local file has no ETag to pin
+		return nil, fmt.Errorf("%s changed while it was read", m.zip.Name())
+	}
+	body, err := zip.Members[at].Open(m.limits.TextBytes, "text_bytes")
 	if err != nil {
 		return nil, err
 	}

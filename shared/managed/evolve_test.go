@@ -140,7 +140,7 @@ func TestWhichStrangeFilesAreRefused(t *testing.T) {
 	} {
 		l := load{table: record.ManagedTable{Columns: c.columns}, request: c.request}
 		l.reading.NoHeader = c.noHeader
-		_, err := l.submission(record.File{}).Load.Typing(inspected(t, c.file))
+		_, err := l.submission("").Load.Typing(inspected(t, c.file))
 		assert.Equal(t, c.refused, err != nil, "%s: %v", name, err)
 	}
 }

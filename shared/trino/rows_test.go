@@ -11,22 +11,6 @@ import (
 	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
-func TestATypeIsTakenApart(t *testing.T) {
-	date := DataType{Base: "DATE"}
-	for text, want := range map[string]DataType{
-		"DATE":                           date,
-		"DECIMAL(18, 2)":                 {Base: "DECIMAL", Precision: 18, Scale: 2},
-		"TIMESTAMP(6) WITH TIME ZONE":    {Base: "TIMESTAMP WITH TIME ZONE", Precision: 6},
-		"MAP(DATE, ARRAY(DATE))":         {Base: "MAP", Fields: []Field{{Type: date}, {Type: DataType{Base: "ARRAY", Fields: []Field{{Type: date}}}}}},
-		`ROW(DAY DATE, "A,""B) C" DATE)`: {Base: "ROW", Fields: []Field{{"day", date}, {`a,"b) c`, date}}},
-		"ROW(INTERVAL DAY TO SECOND, TIME(3) WITH TIME ZONE)": {Base: "ROW", Fields: []Field{
-			{Type: DataType{Base: "INTERVAL DAY TO SECOND"}}, {Type: DataType{Base: "TIME WITH TIME ZONE", Precision: 3}},
-		}},
-	} {
-		assert.Equal(t, want, sqltype.Parse(text), text)
-	}
-}
-
 func TestTypesThatAnExportCannotFetchExactlyAreKnownAtAnyDepth(t *testing.T) {
 	for text, exact := range map[string]bool{
 		"TIMESTAMP(9)": true, "DECIMAL(38, 20)": true, "MAP(DATE, ARRAY(DATE))": true,

@@ -21,6 +21,7 @@ import (
 // suites holds one entry for each file of this program that measures something.
 var suites = map[string]func(context.Context, *bench) error{
 	"coldstart": coldStartSuite,
+	"copy":      copySuite,
 	"follow":    followSuite,
 	"inspect":   inspectSuite,
 	"load":      loadSuite,
@@ -37,12 +38,16 @@ type bench struct {
 func main() {
 	runs := flag.Int("runs", 7, "timed runs for each median")
 	repair := flag.String(repairFlag, "", "only repair this `file` and discard the result, as the inspect suite does to measure memory")
+	copied := flag.String(copyFlag, "", "only type this `file` and write its copy beside it, as the copy suite does")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
-	if *repair != "" {
+	switch {
+	case *repair != "":
 		err = inspectAndRepair(ctx, *repair)
-	} else {
+	case *copied != "":
+		err = inspectAndCopy(ctx, *copied)
+	default:
 		err = run(ctx, flag.Args(), max(*runs, 1))
 	}
 	stop()

@@ -36,22 +36,23 @@ func measure(ctx context.Context, command []string) (usage, error) {
 	return used, nil
 }
 
-// sideBySide returns each command's medians. The commands take turns, so that a busy
+// sideBySide returns each command's median times and highest peak. The commands take turns, so that a busy
 // moment costs them alike, and the first round only warms the page cache.
 func (b *bench) sideBySide(ctx context.Context, commands ...[]string) ([]usage, error) {
 	walls, cpus := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
+	peaks := make([]int64, len(commands))
 	for range b.runs + 1 {
 		for i, command := range commands {
 			used, err := measure(ctx, command)
 			if err != nil {
 				return nil, err
 			}
-			walls[i], cpus[i] = append(walls[i], used.wall), append(cpus[i], used.cpu)
+			walls[i], cpus[i], peaks[i] = append(walls[i], used.wall), append(cpus[i], used.cpu), max(peaks[i], used.peakBytes)
 		}
 	}
 	medians := make([]usage, len(commands))
 	for i := range medians {
-		medians[i] = usage{wall: median(walls[i][1:]), cpu: median(cpus[i][1:])}
+		medians[i] = usage{wall: median(walls[i][1:]), cpu: median(cpus[i][1:]), peakBytes: peaks[i]}
 	}
 	return medians, nil
 }

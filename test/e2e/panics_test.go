@@ -30,8 +30,7 @@ func TestAPanicInTheBackgroundIsAFailureLikeAnyOther(t *testing.T) {
 	file := d.Analyst.Upload("a.csv", stores)
 
 	t.Log("a streamed put stores nothing")
-	_, err := d.App().Registry.Files.PutScratch(t.Context(), record.File{Kind: record.Object, ID: record.NewID()},
-		objectstore.Source{Object: objectstore.Object{Key: "a.csv"}}, func(io.Writer) error { panic("a bug") })
+	err := d.App().Registry.Files.PutCopy(t.Context(), objectstore.Object{Key: "rows.parquet"}, func(io.Writer) error { panic("a bug") })
 	require.ErrorContains(t, err, "a bug")
 	assert.Len(t, d.Keys(d.Bucket), 1)
 

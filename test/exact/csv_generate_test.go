@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -20,6 +21,7 @@ type awkwardFile struct {
 	tidy      bool        // its rows are the values of a tidy table, and not its cells
 	names     []string    // if they are to be checked
 	rows      [][]*string // nil stands for a cell that its record lacks
+	copied    [][]*string // the rows with their line breaks
 
 	needsRepair bool  // whatever the engine makes of its quotes
 	oddQuotes   bool  // some quote is not as RFC 4180 has it
@@ -141,16 +143,32 @@ func (w *csvWriter) writeRows(numbered bool) {
 	}
 }
 
+// joined is what a repair makes of a value.
+func joined(value string) string {
+	if !strings.ContainsAny(value, "\r\n") {
+		return value
+	}
+	return strings.TrimSpace(regexp.MustCompile("[\r\n]+").ReplaceAllString(value, " "))
+}
+
 func (w *csvWriter) addRow(values []string) {
+	w.file.copied = w.appendRow(w.file.copied, slices.Clone(values))
+	for i := range values {
+		values[i] = joined(values[i])
+	}
+	w.file.rows = w.appendRow(w.file.rows, values)
+}
+
+func (w *csvWriter) appendRow(rows [][]*string, values []string) [][]*string {
 	onlySpaces := len(values) == 1 && w.file.width > 1 && strings.Trim(values[0], " \t") == ""
 	if strings.Join(values, "") == "" || onlySpaces {
-		return
+		return rows
 	}
 	row := make([]*string, w.file.width)
 	for i := range values {
 		row[i] = &values[i]
 	}
-	w.file.rows = append(w.file.rows, row)
+	return append(rows, row)
 }
 
 func (w *csvWriter) word() string {
@@ -165,14 +183,15 @@ func (w *csvWriter) quoted(value string) string {
 	return w.quote + strings.ReplaceAll(value, w.quote, w.quote+w.quote) + w.quote
 }
 
-// cell returns a cell as it is written, and as the table must return it.
+// cell returns a cell as it is written, and as a copy must return it.
 func (w *csvWriter) cell() (written, value string) {
 	value = w.word()
 	switch {
 	case w.percent(w.breaks):
 		w.file.needsRepair = true
 		second := w.word()
-		return w.quoted(value + oneOf(w.Rand, "\n", "\r", "\r\n", "\n\n") + second), strings.TrimSpace(value + " " + second)
+		value += oneOf(w.Rand, "\n", "\r", "\r\n", "\n\n") + second
+		return w.quoted(value), value
 	case w.percent(w.sloppiness):
 		w.file.oddQuotes = true
 		return w.sloppyCell(value)

@@ -30,7 +30,7 @@ func csvSetting(t *testing.T, name string, otherwise uint64) uint64 {
 }
 
 // TestCSVProperty sends generated files through the engine. Each must return the cells that
-// were generated, as it is or once repaired, and a file that is refused for its quotes must not.
+// were generated, as it is or once repaired, and as a copy. A file that is refused for its quotes must not.
 func TestCSVProperty(t *testing.T) {
 	t.Parallel()
 	files, seed := csvSetting(t, "TABLEMOUNT_PROPERTY_FILES", 300), csvSetting(t, "TABLEMOUNT_SEED", 1)
@@ -66,13 +66,17 @@ func (b *csvBatch) judge(t *testing.T, file awkwardFile, label string) (outcome 
 	opts := report.Options{Overrides: file.overrides}
 	rep, err := inspect.Inspect(t.Context(), inspect.Bytes("f.csv", file.data), opts)
 	require.NoError(t, err, label)
-	refused := rep.Refusal()
+	refused, forCopy := rep.Refusal(), readReport(t, file.data, report.Options{Overrides: file.overrides, Copying: report.AlwaysCopy}, report.Typing{})
 	if file.faultLine > 0 {
+		assert.NotEmpty(t, forCopy.Problems, label)
 		require.NotNil(t, refused, label)
 		assert.False(t, refused.Repairable, label)
 		assert.Equal(t, file.faultLine, refused.Line, label)
 		return "refused"
 	}
+	require.Empty(t, forCopy.Problems, label)
+	assert.Equal(t, refused != nil, forCopy.OnlyAsCopy, label)
+	b.add(t, awkwardFile{width: file.width, rows: file.copied}, file.data, forCopy, csvTrial{label: "copied " + label})
 	if refused == nil {
 		assert.False(t, file.needsRepair, label)
 		b.add(t, file, file.data, &rep, csvTrial{label: label})
@@ -116,7 +120,7 @@ func (b *csvBatch) add(t *testing.T, file awkwardFile, data []byte, rep *report.
 		backing = b.engine.Backing(harness.UniqueName())
 		b.tables[declaration] = backing
 	}
-	trial.uri = b.engine.Put(t, backing.Table+"/"+harness.UniqueName()+".csv", data)
+	trial.uri = b.engine.Put(t, backing.Table+"/"+harness.UniqueName()+".csv", harness.Served(t, data, rep))
 	plan := trino.NewPlan(rep, trial.uri, backing)
 	if !exists {
 		require.NoError(t, b.engine.Registrar.Exec(t.Context(), plan.CreateTable))

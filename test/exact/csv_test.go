@@ -83,16 +83,20 @@ func TestCSVValuesAreCastExactly(t *testing.T) {
 		selected += fmt.Sprintf(", coalesce(CAST(%s AS varchar), 'NULL')", name)
 	}
 	data, e := strings.Join(lines, "\n"), harness.NewEngine(t)
-	got := make([][]string, len(columns))
-	for _, row := range e.Rows(t, "SELECT "+selected+" FROM "+publishCSV(t, e, data, typedCSV(t, "f.csv", data, typing))+" ORDER BY id") {
-		var cells []json.RawMessage
-		require.NoError(t, json.Unmarshal([]byte(row), &cells))
-		for i, cell := range cells[1:] {
-			got[i] = append(got[i], strings.Trim(string(cell), `"`))
+	for _, storage := range storages {
+		rep := readReport(t, []byte(data), report.Options{Profile: true, Copying: storage.Copying()}, typing)
+		require.Empty(t, rep.Problems)
+		got := make([][]string, len(columns))
+		for _, row := range e.Rows(t, "SELECT "+selected+" FROM "+publishCSV(t, e, data, rep)+" ORDER BY id") {
+			var cells []json.RawMessage
+			require.NoError(t, json.Unmarshal([]byte(row), &cells))
+			for i, cell := range cells[1:] {
+				got[i] = append(got[i], strings.Trim(string(cell), `"`))
+			}
 		}
-	}
-	for i, c := range columns {
-		assert.Equal(t, c.want, strings.Join(got[i], "|"), c.written)
+		for i, c := range columns {
+			assert.Equal(t, c.want, strings.Join(got[i], "|"), "%s, %s", c.written, storage)
+		}
 	}
 }
 

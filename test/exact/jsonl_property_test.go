@@ -26,7 +26,7 @@ func jsonSetting(t *testing.T, variable string, fallback uint64) uint64 {
 }
 
 // Every generated file has a type for each key, so each must register, as it is or
-// repaired, and return exactly the values that were generated.
+// repaired, and return exactly the values that were generated. So must its copy.
 func TestJSONLinesProperty(t *testing.T) {
 	t.Parallel()
 	seed, files := jsonSetting(t, "TABLEMOUNT_SEED", 1), jsonSetting(t, "TABLEMOUNT_PROPERTY_FILES", 30)
@@ -59,6 +59,7 @@ func requireJSONFileReadsBack(t *testing.T, e *harness.Engine, file jsonFile) {
 	require.NoError(t, err, "%q", data)
 	rows := e.Rows(t, "SELECT * FROM "+view.SQL()+" ORDER BY "+jsonOrder)
 	require.Len(t, rows, len(file.records), "%q", data)
+	require.Equal(t, rows, e.Rows(t, "SELECT * FROM "+publishCopy(t, e, name, file.data)+" ORDER BY "+jsonOrder), "the copy of %q", file.data)
 	for i, row := range rows {
 		var values []any
 		decoder := json.NewDecoder(strings.NewReader(row))

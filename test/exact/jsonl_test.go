@@ -77,6 +77,7 @@ func TestJSONLinesReadBackExactly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			assert.ElementsMatch(t, c.rows, rowsOfFile(t, e, "f.jsonl", []byte(c.text)))
+			assert.ElementsMatch(t, c.rows, e.Rows(t, "SELECT * FROM "+publishCopy(t, e, "f.jsonl", []byte(c.text))), "as a copy")
 		})
 	}
 }

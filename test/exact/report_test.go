@@ -23,7 +23,7 @@ func readReport(t *testing.T, data []byte, opts report.Options, typing report.Ty
 }
 
 // TestReportProperty sends generated reports through the engine, with no option but tidy. Each must
-// return the rows that were generated: none of what stands around them, and all that only look so.
+// return the rows that were generated: none of what stands around them, and all that only look so, in place and as a copy.
 func TestReportProperty(t *testing.T) {
 	t.Parallel()
 	files, seed := csvSetting(t, "TABLEMOUNT_PROPERTY_FILES", 300), csvSetting(t, "TABLEMOUNT_SEED", 1)
@@ -43,6 +43,10 @@ func TestReportProperty(t *testing.T) {
 		require.Equal(t, file.names, names, label)
 		if index%(inspectedPerFile*filesPerQuery) == 0 {
 			b.add(t, file, file.data, rep, csvTrial{label: label})
+		}
+		if index%inspectedPerFile == 0 {
+			forCopy := readReport(t, file.data, report.Options{Tidy: true, Copying: report.AlwaysCopy}, report.Typing{Infer: true})
+			b.add(t, file, file.data, forCopy, csvTrial{label: "copied " + label})
 		}
 	}
 	b.run(t)
@@ -91,11 +95,14 @@ func TestReportsPassVerificationAndShowWhatTheViewReturns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e := harness.NewEngine(t)
-			rep := readReport(t, []byte(c.data), report.Options{Overrides: c.options, Tidy: !c.plain}, report.Typing{Infer: !c.plain, Declared: c.declared})
-			require.Empty(t, rep.Problems)
-			assert.ElementsMatch(t, c.want, e.Rows(t, "SELECT * FROM "+publishCSV(t, e, c.data, rep)))
-			if !c.plain {
-				assert.Equal(t, c.want, previewed(t, e, rep))
+			for _, storage := range storages {
+				opts := report.Options{Overrides: c.options, Tidy: !c.plain, Copying: storage.Copying()}
+				rep := readReport(t, []byte(c.data), opts, report.Typing{Infer: !c.plain, Declared: c.declared})
+				require.Empty(t, rep.Problems)
+				assert.ElementsMatch(t, c.want, e.Rows(t, "SELECT * FROM "+publishCSV(t, e, c.data, rep)), storage)
+				if !c.plain && storage == report.InPlace {
+					assert.Equal(t, c.want, previewed(t, e, rep))
+				}
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trigger"
 	"github.com/tablemount/tablemount/test/harness"
@@ -47,6 +48,24 @@ func TestAKillAtEveryStepOfARepairingFollow(t *testing.T) {
 		require.Equal(t, after.rows(), r.Contents(table))
 		require.Len(t, r.Analyst.Versions(file), 1+2*n, "each version is repaired once")
 		require.Len(t, r.Keys(r.Bucket), 1+2*n)
+		return struckAt
+	})
+}
+
+func TestAKillAtEveryStepOfACopyingFollow(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Drop("a.csv", content{good, 0}.text())
+	table := r.Analyst.Register(r.Analyst.AddObject("a.csv", ""), registry.Choices{Storage: report.Copy})
+	atEveryStep(t, r, func(n int) string {
+		before, after := content{good, n - 1}, content{good, n}
+		event := r.Drop("a.csv", after.text())
+		struckAt := r.killAt(n, func() { _, _ = r.process.Follow(t.Context(), trigger.Batch(event.Message)) })
+		assert.Contains(t, [][]string{before.rows(), after.rows()}, r.Contents(table), "the table is never down")
+
+		r.converge()
+		require.Equal(t, after.rows(), r.Contents(table))
+		require.Len(t, r.Copies(), 1)
 		return struckAt
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/test/harness"
@@ -71,19 +72,28 @@ func (s *schedule) verify() {
 			keys = append(keys, v.Key)
 		}
 	}
-	require.ElementsMatch(s.t, s.Keys(s.Bucket), keys, "every object of ours is a version")
+	require.ElementsMatch(s.t, s.Keys(s.Bucket), append(keys, s.Copies()...), "every object of ours is a version or a copy")
 	s.verifyWrites(trail, contents)
 
-	newestGood := slices.IndexFunc(contents, func(c content) bool { return c.quality == good })
 	tables := harness.Get[registry.TableListing](s.Analyst, "tables").Tables
 	require.True(s.t, slices.ContainsFunc(tables, func(t registry.Table) bool { return strings.HasSuffix(t.QueryTable, "main") }))
+	require.LessOrEqual(s.t, len(s.Copies()), len(tables), "no copy outlives its use")
 	for _, table := range tables {
-		require.False(s.t, table.Repair && contents[0].quality == defective, "the head was to be repaired")
-		require.Equal(s.t, newestGood != 0, table.Stale, "%+v", table)
-		require.Equal(s.t, newestGood != 0, table.FollowError != "", "%+v", table)
-		if newestGood >= 0 { // else the only key was overwritten with a file that no table can read
-			require.Equal(s.t, trail[newestGood].Version, table.Version)
-			require.Equal(s.t, contents[newestGood].rows(), s.Contents(table))
+		copied := table.Storage == report.Copy
+		readable := slices.IndexFunc(contents, func(c content) bool { return c.quality == good || (copied && c.quality == defective) })
+		require.False(s.t, table.Repair && !copied && contents[0].quality == defective, "the head was to be repaired")
+		require.Equal(s.t, readable != 0, table.Stale, "%+v", table)
+		require.Equal(s.t, readable != 0, table.FollowError != "", "%+v", table)
+		switch {
+		case readable >= 0:
+			require.Equal(s.t, trail[readable].Version, table.Version)
+			rows := s.Contents(table)
+			if lineBreak := copied && (contents[readable].quality == defective || trail[readable].RepairOf != 0); lineBreak && len(rows) == 1 {
+				rows[0] = strings.Replace(rows[0], `\n`, " ", 1)
+			}
+			require.Equal(s.t, contents[readable].rows(), rows)
+		case copied: // the only key was overwritten with a file that no table can read
+			require.Len(s.t, s.Contents(table), 1, "its copy stays")
 		}
 	}
 	s.RequireTidy()

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/test/harness"
 )
@@ -25,13 +26,38 @@ func wholeVersion(n int) (text string, rows int) {
 	return header + strings.Repeat(row, 10+n), 10 + n
 }
 
+func quickGrace(d *harness.Deployment) {
+	d.Config.Timing.BackingGrace, d.Config.Timing.CopyRetention = 10*time.Second, 0
+}
+
 func TestReadersNeverNoticeAFollow(t *testing.T) {
 	t.Parallel()
-	d := harness.New(t, func(d *harness.Deployment) { d.Config.Timing.BackingGrace = 10 * time.Second })
+	d := harness.New(t, quickGrace)
 	first, _ := wholeVersion(0)
 	file := d.Analyst.Upload("a.csv", first)
-	table := d.Analyst.Register(file, registry.Choices{})
+	readThroughFollows(t, d, d.Analyst.Register(file, registry.Choices{}), func(n int, text string) {
+		d.PutObject(d.Bucket, file.VersionKey(fmt.Sprint(n)), text).Deliver()
+	})
+}
 
+func TestReadersOfACopyNeverNoticeAnOverwrite(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t, quickGrace)
+	first, _ := wholeVersion(0)
+	d.Drop("a.csv", first)
+	readThroughFollows(t, d, d.Analyst.Register(d.Analyst.AddObject("a.csv", ""), registry.Choices{Storage: report.Copy}), func(n int, text string) {
+		switch n % 4 {
+		case 1:
+			d.Drop("a.csv", text+`"cut o`).Deliver()
+		case 2:
+			d.Undrop("a.csv").Deliver()
+		}
+		d.Drop("a.csv", text).Deliver()
+	})
+}
+
+// readThroughFollows has two readers query a table while send delivers each next version.
+func readThroughFollows(t *testing.T, d *harness.Deployment, table registry.Table, send func(n int, text string)) {
 	reading, stop := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
 	defer readers.Wait()
@@ -57,9 +83,9 @@ func TestReadersNeverNoticeAFollow(t *testing.T) {
 
 	follows := setting(t, "TABLEMOUNT_FOLLOWS", 20)
 	for n := 1; n <= follows; n++ {
-		text, _ := wholeVersion(n)
-		d.PutObject(d.Bucket, file.VersionKey(fmt.Sprint(n)), text).Deliver()
-		require.Equal(t, n+1, d.Analyst.Table(table).Version)
+		text, rows := wholeVersion(n)
+		send(n, text)
+		require.EqualValues(t, rows, d.Analyst.Table(table).RowCount)
 		if n%10 == 0 {
 			d.Sweep()
 		}

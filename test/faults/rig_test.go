@@ -39,7 +39,7 @@ func newRig(t *testing.T, changes ...func(*harness.Deployment)) *rig {
 	r := &rig{t: t, Deployment: harness.Prepare(t, changes...)}
 	r.Config.Connections = r.Config.Connections[:1]
 	r.Config.Personas[0].Connections, r.Config.Personas[2].Connections = []string{"scratch"}, nil
-	r.Config.Timing.LockLease, r.Config.Timing.RemovalGrace = 4*time.Second, 0
+	r.Config.Timing.LockLease, r.Config.Timing.RemovalGrace, r.Config.Timing.CopyRetention = 4*time.Second, 0, 0
 
 	tapped := func(target string) string {
 		tap := harness.NewTap(t, target)

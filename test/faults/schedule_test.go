@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trigger"
@@ -77,6 +79,7 @@ func (s *schedule) play() {
 	s.converge()
 	s.verify()
 	s.Analyst.Do(http.MethodDelete, s.file.Path(), nil).Is(http.StatusNoContent)
+	require.Empty(s.t, s.Copies(), "copies are erased with their file")
 }
 
 func (s *schedule) begin() {
@@ -93,7 +96,13 @@ func (s *schedule) begin() {
 	}
 	s.writes = [][]content{{first}}
 	s.story = append(s.story, string(s.file.Kind)+" "+s.file.Name)
-	s.Analyst.Register(s.file, registry.Choices{TableName: "main", Repair: s.random.IntN(2) == 0})
+	s.Analyst.Register(s.file, registry.Choices{TableName: "main", Repair: s.random.IntN(2) == 0, Storage: s.storage()})
+}
+
+func (s *schedule) storage() report.Storage {
+	storage := []report.Storage{report.InPlace, report.Copy}[s.random.IntN(2)]
+	s.story = append(s.story, string(storage))
+	return storage
 }
 
 func (s *schedule) next() content {
@@ -109,7 +118,7 @@ func (s *schedule) pick() (name string, action func()) {
 		racers := []content{s.next(), s.next(), s.next()}[:1+choice]
 		return fmt.Sprint("write ", racers), func() { s.race(racers) }
 	case choice == 3:
-		request := registry.Request{Connection: "scratch", Choices: registry.Choices{TableName: "second", Typed: s.random.IntN(2) == 0}}
+		request := registry.Request{Connection: "scratch", Choices: registry.Choices{TableName: "second", Typed: s.random.IntN(2) == 0, Storage: s.storage()}}
 		return "register", func() { s.try(http.MethodPost, s.file.Path("tables"), request) }
 	case choice == 4 && slices.ContainsFunc(s.story, func(line string) bool { return line[:4] == "regi" }):
 		return "unregister", func() {

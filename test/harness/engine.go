@@ -131,13 +131,28 @@ func (e *Engine) Put(t testing.TB, key string, data []byte) string {
 	return "s3://" + e.Bucket + "/" + key
 }
 
-// Publish stores data under name and runs the publishing statements for rep, without
+// Served returns the bytes that the engine reads for a file: its own, or its copy's.
+func Served(t testing.TB, data []byte, rep *report.Report) []byte {
+	t.Helper()
+	if rep.Storage != report.Copy {
+		return data
+	}
+	var copied bytes.Buffer
+	values, err := rep.Copier.Copy(t.Context(), &copied, rep.Columns)
+	require.NoError(t, err, "%q", data)
+	for i, count := range values {
+		rep.Columns[i].Values = count
+	}
+	return copied.Bytes()
+}
+
+// Publish stores data, or its copy, under name and runs the publishing statements for rep, without
 // the service. It returns the view, or the verification's error.
 func (e *Engine) Publish(t testing.TB, name string, data []byte, rep *report.Report) (trino.Name, error) {
 	t.Helper()
 	e.CreateSchemas(t)
 	id := UniqueName()
-	plan := trino.NewPlan(rep, e.Put(t, id+"/"+name, data), e.Backing(id))
+	plan := trino.NewPlan(rep, e.Put(t, id+"/"+name, Served(t, data, rep)), e.Backing(id))
 	require.NoError(t, e.Registrar.Exec(t.Context(), plan.CreateTable))
 	if err := e.Registrar.Verify(t.Context(), plan); err != nil {
 		return trino.Name{}, err

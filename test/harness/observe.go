@@ -39,13 +39,21 @@ func (d *Deployment) InEngine(schema string) []string {
 	return names
 }
 
-// RequireTidy requires that the engine holds exactly one view and one backing table for each registration.
+// RequireTidy requires that the engine holds exactly one view and one backing table for each registration, and S3 exactly the recorded copies.
 func (d *Deployment) RequireTidy() {
 	d.t.Helper()
 	backings := d.Stored("SELECT backing FROM registrations")
 	require.ElementsMatch(d.t, d.Stored("SELECT table_name FROM registrations"), d.InEngine(d.Schema), "views")
 	require.ElementsMatch(d.t, backings, d.InEngine(d.BackingSchema), "backing tables")
 	require.ElementsMatch(d.t, backings, d.Stored("SELECT name FROM backing_tables"), "recorded backing tables")
+	require.ElementsMatch(d.t, d.Stored("SELECT key FROM copies WHERE content IS NOT NULL"), d.Copies(), "copies")
+	require.Empty(d.t, d.Stored("SELECT key FROM copies WHERE content IS NULL"), "unfinished copies")
+}
+
+// Copies returns the keys of the copies in S3.
+func (d *Deployment) Copies() []string {
+	d.t.Helper()
+	return slices.DeleteFunc(d.Keys(d.Bucket), func(key string) bool { return !strings.HasPrefix(key, "resources/tm_copies/") })
 }
 
 // Sweep runs a sweep that must finish without a failure.

@@ -47,6 +47,12 @@ func BenchmarkLargeCSV(b *testing.B) {
 			report(b, "repair-and-register", timed(func() { table = d.Analyst.Register(file, registry.Choices{Repair: true}) }))
 			require.Equal(b, rows, table.RowCount)
 
+			var copied registry.Table
+			report(b, "copy-and-register", timed(func() {
+				copied = d.Analyst.Register(file, registry.Choices{TableName: "copied", Storage: "copy", Typed: true, Follow: new(false)})
+			}))
+			require.Equal(b, rows, copied.RowCount)
+
 			content, _, rows = vendors(b, vendorfile.CSV, megabytes+1)
 			require.NoError(b, d.Store.Put(b.Context(), file.Bucket, file.VersionKey("next"), "", content))
 			report(b, "follow", timed(func() { require.Equal(b, 1, d.Sweep().TablesMoved) }))

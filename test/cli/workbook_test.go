@@ -1,0 +1,46 @@
+package cli_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/test/harness"
+	"github.com/tablemount/tablemount/test/workbook"
+)
+
+func TestMountMakesATableOfEachSheetAndKeepsThemTheSecondTime(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	sh := d.Analyst.Shell()
+	type result struct{ Tables []client.Table }
+	hidden, shops := workbook.Of("Secret", "a\n1"), workbook.Of("Q1 shops", "code|n\n'007|1")
+	hidden.Hidden = true
+	file := sh.Write("budget.xlsx", workbook.With(hidden, workbook.Of("Blank", ""), shops, workbook.Of("予算", "item|cost\npens|2")))
+	assert.Contains(t, sh.Run("inspect", file, "--sheet", "予算").Exits(done).Stdout, "cost")
+
+	first := harness.Printed[result](sh, done, "mount", file, "--all-sheets").Tables
+	require.Len(t, first, 2)
+	assert.Equal(t, []string{"analyst_budget_q1_shops", "analyst_budget_sheet"}, []string{first[0].Name(), first[1].Name()})
+
+	sh.Write(file, workbook.With(workbook.Of("実績", "item|paid\nink|3"), workbook.Of("予算", "item|cost\nink|4"), shops))
+	second := harness.Printed[result](sh, done, "mount", file, "--all-sheets").Tables
+	require.Len(t, second, 3)
+	assert.Equal(t, []string{"analyst_budget_sheet_2", first[1].ID, first[0].ID}, []string{second[0].Name(), second[1].ID, second[2].ID})
+	assert.Equal(t, first[0].File.ID, second[0].File.ID)
+	assert.Equal(t, []string{`["ink",4]`}, d.Rows(t, "SELECT * FROM "+first[1].QueryTable))
+
+	assert.Contains(t, sh.Run("mount", sh.Write("a.csv", stores), "--all-sheets").Exits(misuse).Stderr, "workbook")
+}
+
+func TestMountOffersACopyAndKeepsThatChoice(t *testing.T) {
+	t.Parallel()
+	sh := deploy(t).Analyst.Shell()
+	file := sh.Write("a.csv", "k,note\n1,\"a\nb\"\n")
+	assert.Contains(t, sh.Run("mount", file).Stderr, "--storage")
+	assert.Equal(t, client.Copy, mount(sh, file, "--storage", "copy").Storage)
+	assert.Equal(t, client.Copy, mount(sh, sh.Write(file, stores)).Storage)
+	assert.Equal(t, client.InPlace, mount(sh, file, "--reset").Storage)
+}
