@@ -66,11 +66,11 @@ func TestWhatIsNotATableIsNamedUnderAnyName(t *testing.T) {
 	t.Parallel()
 	for data, want := range map[string]string{
 		zipped("word/document.xml", "", "[Content_Types].xml", ""): "an office document",
-		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":    "(.xls)",
-		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": "an image",
-		"\xff\xd8\xff\xe0":                    "an image",
-		"%PDF-1.7\n":                          "a PDF",
-		"\n<!DOCTYPE html>\n<html>":           "HTML",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":                         "(.xls)",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR":                      "an image",
+		"\xff\xd8\xff\xe0":                                         "an image",
+		"%PDF-1.7\n":                                               "a PDF",
+		"\n<!DOCTYPE html>\n<html>":                                "HTML",
 	} {
 		for _, name := range []string{"f.csv", "f.jsonl.gz", "f.parquet", "f.xlsx"} {
 			rep := inspected(t, inspect.Bytes(name, []byte(data)))

@@ -115,13 +115,13 @@ func TestASheetAndARangeAreChosenByName(t *testing.T) {
 	t.Parallel()
 	const costs = "item|cost BIGINT\npens|5\nink|7"
 	for chosen, want := range map[report.Overrides]string{
-		{}:                                   "shop|n BIGINT\nnorth|1",
-		{Sheet: "secret"}:                    "s BIGINT\n1",
+		{}:                                     "shop|n BIGINT\nnorth|1",
+		{Sheet: "secret"}:                      "s BIGINT\n1",
 		{Sheet: "Q1 'A' plan", Range: "b3:c5"}: costs,
 		{Range: "'Q1 ''A'' plan'!$B$3:$C$5"}:   costs,
-		{Range: "costs"}:                     costs,
-		{Range: "Pens"}:                      "item|cost BIGINT\npens|5",
-		{Range: "B:B"}:                       "n BIGINT\n1",
+		{Range: "costs"}:                       costs,
+		{Range: "Pens"}:                        "item|cost BIGINT\npens|5",
+		{Range: "B:B"}:                         "n BIGINT\n1",
 	} {
 		assert.Equal(t, want, copied(t, budget().with(chosen).report(t)), chosen)
 	}

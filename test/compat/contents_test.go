@@ -28,6 +28,7 @@ type contents struct {
 	Registrations   []record.Listed         `json:"registrations"`
 	Verdicts        []verdict               `json:"verdicts"`
 	Backings        []record.Backing        `json:"backing_tables"`
+	Copies          []record.Copy           `json:"copies"`
 	Operations      []operation             `json:"operations"`
 	ManagedTables   []record.ManagedTable   `json:"managed_tables"`
 	Changes         []record.Change         `json:"managed_changes"`
@@ -91,6 +92,11 @@ func (db database) read() (c contents) {
 		pending, err := db.PendingVersions(ctx, file.ID)
 		require.NoError(t, err)
 		c.Versions, c.PendingVersions = append(c.Versions, versions...), append(c.PendingVersions, pending...)
+		for _, origin := range column[string](db, `SELECT DISTINCT origin FROM copies ORDER BY 1`) {
+			copies, err := db.CopiesOf(ctx, file.ID, origin)
+			require.NoError(t, err)
+			c.Copies = append(c.Copies, copies...)
+		}
 	}
 	c.Uploads = each(db, `SELECT id FROM uploads ORDER BY 1`, db.Upload)
 	c.Receipts = each(db, `SELECT id FROM write_receipts ORDER BY 1`, db.Receipt)

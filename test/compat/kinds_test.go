@@ -8,7 +8,7 @@ var everyKind = strings.Split(
 		"file resource,file asset,file object,file drop folder,file deleted,"+
 		"version repaired,version exported,version gone,upload single,upload multipart,"+
 		"table following,table pinned,table behind,table lost,table dropping,rule follow,rule additive,rule freeze,"+
-		"table guarded,verdict published,verdict held,change skipped,"+
+		"table guarded,table copied,format xlsx,verdict published,verdict held,change skipped,"+
 		"format csv,format jsonl,format parquet,backing pending,backing live,backing retired,backing with move,"+
 		"operation running,operation succeeded,operation failed,"+
 		"managed pending,managed active,managed archived,managed restored,subscription,profile,"+
@@ -52,6 +52,7 @@ func (c contents) kinds() (kinds []string) {
 		when(!table.Settings.Follow, "table pinned")
 		when(table.FollowError != "", "table behind")
 		when(table.Served.Guard.Failing.Reason != "", "table guarded")
+		when(table.Served.Copy != "", "table copied")
 		when(table.Lost, "table lost")
 		when(table.Dropping, "table dropping")
 	}

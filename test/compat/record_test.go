@@ -22,6 +22,7 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/test/harness"
+	"github.com/tablemount/tablemount/test/workbook"
 )
 
 const (
@@ -87,6 +88,11 @@ func (r recording) tables() {
 	r.Drop("stock.csv", first)
 	c.Register(c.AddObject("stock.csv", ""), registry.Choices{OnSchemaChange: record.Frozen})
 	r.Drop("stock.csv", "code,label\n1,Ada\n").Deliver()
+
+	r.Drop("copied.csv", torn)
+	c.Register(c.AddObject("copied.csv", ""), registry.Choices{Storage: "copy", Typed: true})
+	r.Drop("copied.csv", second).Deliver()
+	c.Register(c.Upload("book.xlsx", workbook.With(workbook.Of("Staff", "id|name\n1|Ada"))), registry.Choices{})
 
 	r.Drop("daily/1.csv", first)
 	c.Register(c.AddObject("daily/", "*.csv"), registry.Choices{TableName: "pinned", Follow: new(false)})

@@ -55,8 +55,8 @@ func TestNothingThatTheSenderDoesReachesACopy(t *testing.T) {
 	d.Analyst.Move(table, toVersion(1))
 	d.Sweep()
 	assert.Equal(t, first, d.Contents(table))
-	d.Analyst.TryEdit(pinned, registry.EditRequest{Typed: new(false)}).Problem(http.StatusGone, "version_gone")
-	d.Analyst.TryEdit(pinned, registry.EditRequest{Storage: report.InPlace}).Problem(http.StatusGone, "version_gone")
+	d.Analyst.TryEdit(pinned, registry.EditRequest{Typed: new(false)}).Problem(http.StatusNotFound, "version_gone")
+	d.Analyst.TryEdit(pinned, registry.EditRequest{Storage: report.InPlace}).Problem(http.StatusNotFound, "version_gone")
 	assert.Equal(t, first, d.Contents(pinned))
 	d.RequireTidy()
 }

@@ -25,7 +25,7 @@ func TestASubscriptionLoadsItsSheetOfEachWorkbook(t *testing.T) {
 	f.drop("1.csv", workbook.With(workbook.Of("Notes", "code|paid|day\nx|9|2026-01-01"), sales("8|#N/A|2026-02-01")))
 	f.drop("2.csv", workbook.With(workbook.Of("Other", "code|paid|day\ny|9|2026-01-01")))
 	assert.Equal(t, []string{`["007","1.5","2026-01-31"]`, `["8",null,"2026-02-01"]`}, f.rows())
-	assert.Contains(t, f.seenBy(d.Analyst).Subscription.Error, `"Sales"`)
+	assert.Contains(t, f.seenBy(d.Analyst).Subscription.Error, "sheet_not_found")
 	assert.Empty(t, d.Copies(), "a load's copy goes with its staging table")
 }
 

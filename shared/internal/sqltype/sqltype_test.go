@@ -21,4 +21,3 @@ func TestATypeIsTakenApart(t *testing.T) {
 		assert.Equal(t, want, Parse(text), text)
 	}
 }
-

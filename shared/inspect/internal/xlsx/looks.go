@@ -78,7 +78,7 @@ func lookOf(code string) look {
 	switch {
 	case strings.Contains(code, "["):
 		return asDuration
-	case strings.Contains(code, "#") || (!clock && strings.Contains(code, "0")): // a unit that its writer did not quote
+	case strings.Contains(code, "#") || (strings.Contains(code, "0") && !strings.Contains(code, ":") && !strings.Contains(code, "s.0")): // a unit that its writer did not quote
 		return asNumber
 	case date && clock:
 		return asDateTime
