@@ -41,7 +41,7 @@ func TestAColumnHasItsCellsOwnType(t *testing.T) {
 		"dates":                  {[]string{"2026-01-31", styled(workbook.Date, "1"), styled(workbook.Date, "61")}, "v DATE\n2026-01-31\n1900-01-01\n1900-03-01", ""},
 		"a time under a date":    {[]string{"2026-01-31", styled(workbook.Date, "46053.5")}, "v TIMESTAMP(6)\n2026-01-31 00:00:00\n2026-01-31 12:00:00", ""},
 		"a time that rounds up":  {[]string{styled(workbook.DateTime, "46053.999999999")}, "v TIMESTAMP(6)\n2026-02-01 00:00:00", ""},
-		"the day that never was": {[]string{styled(workbook.Date, "60")}, "v\n1900-02-29", ""},
+		"the day that never was": {[]string{styled(workbook.Date, "60"), styled(workbook.Date, "60.25")}, "v\n1900-02-29\n1900-02-29 06:00:00", ""},
 		"a date of the strict":   {[]string{` t="d" s="1"><v>2026-01-31T00:00:00</v>`}, "v DATE\n2026-01-31", ""},
 		"times of day":           {[]string{styled(workbook.Clock, "0.5625")}, "v\n13:30:00", "Times of day"},
 		"formulas":               {[]string{"><f>1+1</f><v>2</v>", "><f>B2*2</f>"}, "v BIGINT\n2\n∅", "no stored result are NULL (B3)"},
@@ -92,6 +92,19 @@ func TestATableIsFoundInASheetAsInACSV(t *testing.T) {
 		rep := book(sheet).report(t)
 		assert.Equal(t, c.want, copied(t, rep), name)
 		assert.Contains(t, notesOf(rep), c.note, name)
+	}
+}
+
+func TestWordsAmongNumbersAndDatesAreNoHeader(t *testing.T) {
+	t.Parallel()
+	for _, grid := range []string{
+		"reading|why\n|none taken\n2026-01-31|a day\nTRUE|a flag\nfaulty|a word\n4.5|a number\n7|another",
+		"answer|kind\nlow|word\n1.5|number\n2026-01-31|day\nhigh|word again\n12|count",
+		"low|high|remark\nnot taken|not taken|the gauge was out of order\n1|2|fine\n3|4|good\n5|6|calm",
+	} {
+		for _, r := range []reading{book(workbook.Of("S", grid)), {name: "f.csv", data: strings.ReplaceAll(grid, "|", ",")}} {
+			assert.EqualValues(t, strings.Count(grid, "\n"), r.report(t).RowCount, "%s: %s", r.name, grid)
+		}
 	}
 }
 

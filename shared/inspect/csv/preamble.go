@@ -53,7 +53,7 @@ func headsValues(header *row, body []row) bool {
 
 // isPreamble reports whether the rows above a header that stands out are neither rows of its table nor a table of their own.
 func isPreamble(above []row, header *row, body []row, gap bool) bool {
-	if header.isSentence() && !body[0].isProse() {
+	if (header.isSentence() && !body[0].isProse()) || (!gap && hasMixedKeys(above, header)) {
 		return false
 	}
 	p := patternOf(body, header.fields, "")
@@ -84,6 +84,12 @@ func isPreamble(above []row, header *row, body []row, gap bool) bool {
 		return standsOut && dataRows == 0 && ((pairs && wordRows > 1) || above[0].isNumberedOnce())
 	}
 	return dataRows <= allowed && (len(body) > 1 || above[0].count < header.count)
+}
+
+// hasMixedKeys reports whether the rows are a header and its rows, since some start with a number or a date, as no key does.
+func hasMixedKeys(rows []row, header *row) bool {
+	return rows[0].count == header.fields && !rows[0].holdsData() && !slices.ContainsFunc(rows, func(r row) bool { return r.filled != header.fields || r.isLabelled() }) &&
+		slices.ContainsFunc(rows, func(r row) bool { return isTyped(r.cells[0].kind) })
 }
 
 var wholeWordNumber = regexp.MustCompile(`\b\d+\b`)

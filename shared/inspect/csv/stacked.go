@@ -75,6 +75,8 @@ func continuesHeader(upper, lower *row, nested bool, body []row, p *pattern) boo
 		return lower.filled <= upper.fields
 	case c.words < 2 || c.words*2 < c.numberColumns:
 		return false
+	case c.words == 2 && c.remarks > 0 && upper.count >= lower.count && !repeats(textsOf(upper.cells)): // a row that says why it has no numbers
+		return false
 	}
 	return (merged && c.others == 0 && !lower.holdsYears()) || groupsOver(upper, lower) ||
 		(c.words >= 3 && (nested || (isTyped(p.kindOf(0)) && c.others == 0) || echoes(upper, lower)) && describes(upper, lower, nested))
@@ -100,8 +102,8 @@ type wordCount struct {
 	numberColumns int
 	// words stand over numbers and dates. Some are units, which are plain unless only their brackets say so.
 	words, units, plainUnits int
-	// others stand over text, and are no units.
-	others int
+	// others stand over text, and are no units. Some are remarks, of five words or more.
+	others, remarks int
 }
 
 // countWords reports false if a word over numbers is one that rows have too.
@@ -115,7 +117,9 @@ func countWords(r *row, body []row, p *pattern) (c wordCount, mayBeHeadings bool
 		switch unit := isUnit(cell.text); {
 		case cell.kind == values.Empty:
 		case !isTyped(kind) && !unit:
-			c.others++
+			if c.others++; strings.Count(cell.text, " ") >= 4 {
+				c.remarks++
+			}
 		case !isTyped(kind):
 		case cell.isPlaceholder() || (cell.kind == values.Text && slices.ContainsFunc(column(body, i), recurs)):
 			return c, false

@@ -43,7 +43,8 @@ const (
 	// daysTo1904 is how much later the second epoch starts.
 	daysTo1904 = 1462
 
-	dateTimeLayout = "2006-01-02 15:04:05.999"
+	clockLayout    = "15:04:05.999"
+	dateTimeLayout = "2006-01-02 " + clockLayout
 )
 
 var epoch = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
@@ -62,11 +63,13 @@ func (b *Book) appendTime(text []byte, serial float64, format look) ([]byte, Kin
 		}
 		return epoch.Add(clock).AppendFormat(fmt.Appendf(text, "%02d", millis/(millisPerDay/24)), ":04:05.999"), Clock
 	case millis >= 0 && days == 0 && (format == asClock || !b.from1904):
-		return epoch.Add(clock).AppendFormat(text, "15:04:05.999"), Clock
+		return epoch.Add(clock).AppendFormat(text, clockLayout), Clock
 	case b.from1904:
 		days += daysTo1904
-	case days == leapDay:
+	case days == leapDay && format == asDate && clock == 0:
 		return append(text, "1900-02-29"...), Date
+	case days == leapDay:
+		return epoch.Add(clock).AppendFormat(append(text, "1900-02-29 "...), clockLayout), Date
 	case 0 < days && days < leapDay:
 		days++
 	}
