@@ -85,7 +85,7 @@ func (f *choiceFlags) edit() (client.TableEdit, error) {
 	}
 	edit := client.TableEdit{
 		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed), Tidy: given(f, "tidy", &f.tidy),
-		OnSchemaChange: client.SchemaRule(f.onSchemaChange), Storage: client.Storage(f.storage), ColumnTypes: map[string]string{},
+		OnSchemaChange: client.SchemaRule(f.onSchemaChange), Storage: (*client.Storage)(given(f, "storage", &f.storage)), ColumnTypes: map[string]string{},
 		Options: client.DialectEdit{
 			Delimiter: given(f, "delimiter", &f.dialect.Delimiter), Quote: given(f, "quote", &f.dialect.Quote),
 			Encoding: given(f, "encoding", &f.dialect.Encoding), HeaderRow: given(f, "header-row", &f.dialect.HeaderRow),

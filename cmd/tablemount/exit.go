@@ -92,7 +92,7 @@ var hints = map[refusal.Code]string{
 func explain(problem *refusal.Problem) string {
 	text := fmt.Sprintf("%s (%s)", terminalText(inFlags(problem.Detail)), terminalText(string(problem.Code)))
 	if problem.Repairable {
-		text += "\nRun tablemount mount with --repair to save a corrected version and register that."
+		text += "\nRun tablemount mount with --repair to save a corrected version and register that, or with --storage copy to leave the file as it is."
 	}
 	if hint := hints[problem.Code]; hint != "" {
 		text += "\n" + hint

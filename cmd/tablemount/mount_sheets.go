@@ -69,6 +69,14 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 			return err
 		}
 	}
+	for _, t := range earlier {
+		if !slices.ContainsFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, t.Sheet) }) {
+			gone := refusal.New(refusal.BadFile, "sheet_not_found", fmt.Sprintf("%s reads the sheet %q, which is now gone, hidden or empty.", t.QueryTable, t.Sheet),
+				"Unregister that table, or edit its `sheet`.")
+			done.Refused = append(done.Refused, refusedSheet{t.Sheet, refusal.ProblemOf(gone)})
+			s.remark("%s", explain(refusal.ProblemOf(gone)))
+		}
+	}
 	if err = s.result(done, func(p *page) { p.sheets(done.Tables) }); err == nil && len(done.Refused) > 0 {
 		return exitError{code: exitFailed}
 	}

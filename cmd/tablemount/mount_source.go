@@ -90,6 +90,9 @@ func (m *mountCommand) earlierTable(ctx context.Context, s *session, source moun
 	found := keep(over, func(t client.Table) bool { return t.Name() == name })
 	if len(found) == 0 && m.name == "" {
 		found = over
+		if sheet := m.choices.dialect.Sheet; sheet != "" && len(over) > 1 { // as after --all-sheets
+			found = keep(over, func(t client.Table) bool { return strings.EqualFold(t.Sheet, sheet) })
+		}
 	}
 	if len(found) == 0 {
 		found = named

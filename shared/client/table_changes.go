@@ -17,7 +17,8 @@ type TableEdit struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty"`
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        DialectEdit       `json:"options,omitzero"`
-	Storage        Storage           `json:"storage,omitempty"`
+	// Storage, if it is empty, is left to what each version needs again.
+	Storage *Storage `json:"storage,omitempty"`
 	// Accept takes the newest version even if the schema rule holds it back.
 	Accept    bool `json:"accept,omitempty"`
 	IfVersion int  `json:"if_version,omitempty"`

@@ -72,7 +72,7 @@ func (e *csvEncoder) finish() ([]string, error) {
 		noteOn(columnsWhere(e.columns, func(i int) bool { return e.hasNull[i] }),
 			"A NULL in %s is an empty cell, which a table reads as an empty string unless the column is typed. Parquet and JSON lines keep NULL."),
 		noteOn(columnsWhere(e.columns, func(i int) bool { return e.hasBreak[i] }),
-			"The line breaks in %s are in the file, but no table over a CSV can have them. Parquet and JSON lines keep them."),
+			"The line breaks in %s are in the file, but a table over a CSV has them only as a copy. Parquet and JSON lines keep them."),
 	)
 	if e.emptyRows > 0 {
 		notes = append(notes, fmt.Sprintf("The file has %s of only blank cells, and a table over a CSV leaves empty rows out. Parquet and JSON lines keep them.",

@@ -62,10 +62,10 @@ func (c content) inspect(ctx context.Context, opts report.Options) (report.Repor
 		refused := *c.obstacle
 		refused.WayOut = strings.TrimSpace(refused.WayOut + " " + report.OfferCopy)
 		return report.Report{}, &refused
-	case c.obstacle == nil && opts.Copying != report.AlwaysCopy:
+	case c.obstacle == nil && opts.Copying < report.CopyToLoad:
 		opts.Copying, storage = report.NeverCopy, report.InPlace
 	case opts.Copying == report.CopyIfOnlyWay:
-		c.notes = append([]string{c.obstacle.Cause + " So the table reads a checked copy of each version."}, c.notes...)
+		c.notes = append([]string{c.obstacle.Cause + " So the table reads a checked copy of this version."}, c.notes...)
 	}
 	rep, err := readers[c.format].inspect(ctx, c.src, opts)
 	switch isGuess := c.guessed && c.format == report.CSV; {

@@ -56,8 +56,8 @@ func TestWhatOnlyACopyCanReadIsCopiedUnaskedAndRefusedInPlace(t *testing.T) {
 	}{
 		{name: "f.zip", data: zipped("in/f.csv", stock, "README.txt", "Hello", "__MACOSX/in/._f.csv", "\x00", "logo.png", "x"), want: text},
 		{name: "f.zip", data: zipped("a.csv", "x\n", `in\b_1.csv.gz`, gzipped(stock)), options: report.Overrides{Member: "b_*"}, want: text},
-		{name: "f.zip", data: zipped("000", record), want: typed},
-		{name: "f.zip", data: zipped("f.xlsx", sheet), want: typed},
+		{name: "f.zip", data: zipped("000", record, "manifest.json", "{}"), want: typed},
+		{name: "f.zip", data: zipped("licenses.xlsx", sheet, "~$licenses.xlsx", "x", "LICENSE.txt", "y"), want: typed},
 		{name: "f.csv", data: sheet, want: typed},
 		{name: "f.csv.bz2", data: bzippedStock, want: text},
 		{name: "F.CSV.GZ", data: gzipped(stock), want: text},
@@ -138,6 +138,14 @@ func TestASourceThatCannotBeReadSaysWhatWould(t *testing.T) {
 		rep := r.report(t)
 		require.ErrorContains(t, rep.Refusal(), c.says, c.code)
 		assert.Equal(t, c.code, rep.Refusal().Code, c.says)
+	}
+}
+
+func TestALastRowThatStopsShortIsKnown(t *testing.T) {
+	t.Parallel()
+	long := "k,n\n" + strings.Repeat("a,1\n", 50_000)
+	for data, want := range map[string]int64{"k,n\na,1\nb": 3, long + "b": 50_002, "k,n\na,1\nb\n": 0, "k,n\na\nb,2\nc": 0, long + "b\n" + long[4:] + "c": 0, "k,n\na,1\nb,": 0} {
+		assert.Equal(t, want, reading{name: "f.csv", data: data}.report(t).CutAt, "%.20q", data)
 	}
 }
 

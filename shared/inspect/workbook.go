@@ -22,7 +22,7 @@ func inspectWorkbook(ctx context.Context, src report.Source, opts report.Options
 	if err != nil {
 		return report.Report{}, err
 	}
-	area, err := book.Choose(xlsx.Choice{Sheet: opts.Overrides.Sheet, Range: opts.Overrides.Range, Earlier: opts.Sheet}, sheets)
+	area, err := book.Choose(xlsx.Choice{Sheet: opts.Overrides.Sheet, Range: opts.Overrides.Range, Earlier: cmp.Or(opts.Sheet, likelySheet(opts.LikelySheet, sheets))}, sheets)
 	if refused := refusal.In(err); refused != nil {
 		return report.Report{Format: report.XLSX, Workbook: &report.Workbook{Sheets: sheets}, Problems: []refusal.Refusal{*refused}}, nil
 	} else if err != nil {
@@ -50,6 +50,15 @@ func inspectWorkbook(ctx context.Context, src report.Source, opts report.Options
 		rep.Problems[0].WayOut = fmt.Sprintf("Set `sheet` or `range` to cells that have some. The workbook has %s.", xlsx.Names(sheets))
 	}
 	return rep, err
+}
+
+// likelySheet gives the name up where there is no choice, as among files whose one sheet is named after its month.
+func likelySheet(name string, sheets []report.Sheet) string {
+	if filled := slices.DeleteFunc(slices.Clone(sheets), func(s report.Sheet) bool { return s.Hidden || len(s.FirstRows) == 0 }); len(filled) < 2 &&
+		!slices.ContainsFunc(sheets, func(s report.Sheet) bool { return s.Name == name }) {
+		return ""
+	}
+	return name
 }
 
 func areaNotes(area xlsx.Area, sheets []report.Sheet) (notes []string) {

@@ -63,6 +63,15 @@ func TestAColumnHasItsCellsOwnType(t *testing.T) {
 	}
 }
 
+func TestOnlyASheetsTextsHaveANotation(t *testing.T) {
+	t.Parallel()
+	r := book(workbook.Of("S", "own|text\n1.25|'1.250\n12.345|'2.500"))
+	r.typing = report.Typing{Declared: map[string]report.Type{"text": report.Bigint}, Settled: map[string]report.Notation{"own": report.DecimalComma, "text": report.DecimalComma}}
+	rep := r.report(t)
+	assert.Equal(t, "own DECIMAL(18,3)|text BIGINT\n1250e-3|1250\n12345e-3|2500", copied(t, rep))
+	assert.Empty(t, rep.Columns[0].Notation)
+}
+
 func TestDatesCountFromTheWorkbooksEpoch(t *testing.T) {
 	t.Parallel()
 	sheet := workbook.Of("S", "k|day\na|"+workbook.Styled(workbook.Date, "0")+"\nb|"+workbook.Styled(workbook.Date, "44591"))
@@ -84,8 +93,10 @@ func TestATableIsFoundInASheetAsInACSV(t *testing.T) {
 			grid: "|Q1||Q2\nshop|n|paid|n|paid\nnorth|1|2|3|4\nsouth|5|6|7|8", after: `<mergeCells><mergeCell ref="B1:C1"/><mergeCell ref="D1:E1"/></mergeCells>`,
 			want: "shop|q1 n BIGINT|q1 paid BIGINT|q2 n BIGINT|q2 paid BIGINT\nnorth|1|2|3|4\nsouth|5|6|7|8",
 		},
-		"merged rows": {grid: "shop|n\nnorth|1\n|2", after: `<mergeCells><mergeCell ref="A2:A3"/></mergeCells>`, want: "shop|n BIGINT\nnorth|1\n∅|2", note: "(A2:A3)"},
-		"no header":   {grid: "1|2\n3|4", want: "column_1 BIGINT|column_2 BIGINT\n1|2\n3|4"},
+		"merged rows":                          {grid: "shop|n\nnorth|1\n|2", after: `<mergeCells><mergeCell ref="A2:A3"/></mergeCells>`, want: "shop|n BIGINT\nnorth|1\n∅|2", note: "(A2:A3)"},
+		"a preamble further left":              {grid: "Client:|Acme\nPeriod:|March\n\n||shop|n\n||north|1\n||south|2", want: table},
+		"no header, and an empty first column": {grid: "|1|2\n|3|4", want: "column_2 BIGINT|column_3 BIGINT\n1|2\n3|4"},
+		"no header":                            {grid: "1|2\n3|4", want: "column_1 BIGINT|column_2 BIGINT\n1|2\n3|4"},
 	} {
 		sheet := workbook.Of("S", c.grid)
 		sheet.Before, sheet.After = c.before, c.after
@@ -138,7 +149,9 @@ func TestASheetAndARangeAreChosenByName(t *testing.T) {
 	} {
 		assert.Equal(t, want, copied(t, budget().with(chosen).report(t)), chosen)
 	}
-	rep := budget().report(t)
+	rep := budget().with(report.Overrides{Range: "Pens"}).report(t)
+	assert.Contains(t, notesOf(rep), "right below the `range`, which are left out (B5, C5)")
+	rep = budget().report(t)
 	assert.Contains(t, notesOf(rep), `"Secret" (hidden), "Blank" (empty), "Q1 'A' plan"`)
 	assert.Equal(t, report.Sheet{Name: "Shops", FirstRows: [][]string{{"shop", "n"}, {"north", "1"}}}, rep.Workbook.Sheets[2])
 }
@@ -161,7 +174,7 @@ func TestCellsThatAreNotThereAreRefusedWithThoseThatAre(t *testing.T) {
 	later := budget()
 	later.options.Sheet = "Stores"
 	rep := later.report(t)
-	assert.ErrorContains(t, rep.Refusal(), "earlier versions")
+	assert.ErrorContains(t, rep.Refusal(), "has read so far")
 }
 
 func TestADamagedOrSwollenWorkbookIsRefused(t *testing.T) {

@@ -72,7 +72,7 @@ func readWhole(m archive.Member, limits report.Limits) (report.Source, error) {
 func chooseMember(all []archive.Member, wanted string) (archive.Member, string, error) {
 	all = slices.DeleteFunc(slices.Clone(all), func(m archive.Member) bool {
 		name := path.Base(m.Path)
-		return strings.HasPrefix(m.Path, "__MACOSX/") || strings.HasPrefix(name, ".") || strings.EqualFold(name, "Thumbs.db")
+		return strings.HasPrefix(m.Path, "__MACOSX/") || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.EqualFold(name, "Thumbs.db")
 	})
 	matches := func(name string) bool {
 		ok, _ := path.Match(wanted, name) // a malformed pattern matches nothing
@@ -85,7 +85,9 @@ func chooseMember(all []archive.Member, wanted string) (archive.Member, string, 
 	}
 	if wanted == "" {
 		tests = []func(archive.Member) bool{
-			func(m archive.Member) bool { return declaredFormat(Bytes(m.Path, nil)) != "" && !isAbout(m.Path) },
+			func(m archive.Member) bool {
+				return (declaredFormat(Bytes(m.Path, nil)) != "" || path.Ext(m.Path) == "") && !isAbout(m.Path)
+			},
 			func(m archive.Member) bool { return !isAbout(m.Path) },
 			func(archive.Member) bool { return true },
 		}
@@ -113,8 +115,8 @@ func chooseMember(all []archive.Member, wanted string) (archive.Member, string, 
 
 // isAbout reports whether a file's name says that it describes or marks the data.
 func isAbout(member string) bool {
-	name := strings.ToLower(path.Base(member))
-	return slices.ContainsFunc([]string{"readme", "license", "licence", "_success"}, func(start string) bool { return strings.HasPrefix(name, start) })
+	stem, _, _ := strings.Cut(strings.ToLower(path.Base(member)), ".")
+	return strings.HasPrefix(stem, "readme") || slices.Contains([]string{"license", "licence", "manifest", "_success"}, stem)
 }
 
 func pathsOf(members []archive.Member) string {

@@ -39,9 +39,25 @@ func (t *Tables) newLoad(ctx context.Context, table record.ManagedTable, from re
 		return nil, from.err
 	}
 	kept, err := t.readingOf(ctx, table, from.file)
+	if err != nil {
+		return nil, err
+	}
 	l := &load{from: from, table: table, request: req}
-	l.reading, l.notes = readingFor(kept, req)
+	if l.reading, l.notes = readingFor(kept, req); l.reading.Sheet == "" && len(table.Columns) > 0 {
+		l.reading.LikelySheet, err = t.lastSheet(ctx, table)
+	}
 	return l, err
+}
+
+// lastSheet returns the sheet that a table last loaded, from any file, or "" if its recent changes read none.
+func (t *Tables) lastSheet(ctx context.Context, table record.ManagedTable) (string, error) {
+	recent, _, err := t.db().Changes(ctx, table.ID, record.Page{Page: 1, PerPage: 50})
+	for _, change := range recent {
+		if reading := change.Entry.Reading; reading != nil && reading.Sheet != "" {
+			return reading.Sheet, nil
+		}
+	}
+	return "", err
 }
 
 // readingFor returns the reading that a request asks for, and tells a caller what it kept for them.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -72,7 +73,9 @@ func (t *tools) nextStep(caller auth.Caller, p *refusal.Problem) string {
 	case p.Saved != "":
 		return fmt.Sprintf("Do not export again: once that is settled, call manage_table with action=register and reference=%s.", p.Saved)
 	case p.Repairable:
-		return "Call manage_table again with repair=true. It saves a corrected version, and keeps the original."
+		return "Call manage_table again with repair=true. It saves a corrected version, and keeps the original. Or set storage=copy, which changes nothing in the file."
+	case slices.Contains(p.Options, "storage"):
+		return "Call manage_table again with storage=copy, or correct the content."
 	case p.Status == http.StatusUnprocessableEntity:
 		return "Correct the content, write it with action=replace_content, and register again."
 	case p.Code == "connection_not_granted", p.Code == "connection_read_only":

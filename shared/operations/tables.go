@@ -65,7 +65,7 @@ var editingTable = define("edit_table", func(ctx context.Context, r *Runner, c c
 
 // EditTable changes some of a registered table's choices.
 func (r *Runner) EditTable(ctx context.Context, caller auth.Caller, id string, req registry.EditRequest) (Outcome[registry.Table], error) {
-	reads := r.acceptOnTable(ctx, caller, id, registry.Target{IfVersion: req.IfVersion}, req.Storage)
+	reads := r.acceptOnTable(ctx, caller, id, registry.Target{IfVersion: req.IfVersion}, *cmp.Or(req.Storage, new(report.Storage)))
 	if !req.ChangesReading() {
 		reads.textBytes = 0
 	}

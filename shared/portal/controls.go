@@ -31,7 +31,7 @@ var controls = map[refusal.Option]control{
 		{"true", "Follow the file", "The table moves onto each new version."}, {"false", "Stay pinned", "The rows stay until you move the table."},
 	}},
 	"storage": {Label: "What the table reads", Choices: []choice{
-		{"in_place", "The file itself", "Nothing is copied. An overwrite shows at once, unchecked."},
+		{"in_place", "The file itself, if it can", "Only a workbook, a zip or the like is copied. An overwrite shows at once, unchecked."},
 		{"copy", "A checked copy", "Readers keep the last good version, and queries are faster."},
 	}},
 	"on_schema_change": {Label: "If the columns change", Choices: []choice{

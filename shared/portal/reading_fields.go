@@ -31,6 +31,21 @@ var partFields = []string{"sheet", "range", "member", "records_path", "format"}
 // optionNames are the fields of all the options.
 var optionNames = slices.Concat(dialectFields, partFields)
 
+func storageField(copied bool) string {
+	if copied {
+		return string(report.Copy)
+	}
+	return string(report.InPlace)
+}
+
+// storage is left out unless it is a copy, so that the other choice still copies what it must.
+func (f form) storage() report.Storage {
+	if f.Get("storage") == string(report.Copy) {
+		return report.Copy
+	}
+	return ""
+}
+
 // NeedsPart reports whether a part of the file was, or should be, chosen.
 func (f form) NeedsPart() bool { return f.Needs(partFields...) }
 

@@ -130,9 +130,8 @@ func startingChoices(own []registry.Table, file files.Description) url.Values {
 		}
 	}
 	fields.Set("follow", "true")
-	if fields.Set("storage", string(report.InPlace)); file.Kind == record.Object || (at >= 0 && own[at].Storage == report.Copy) {
-		fields.Set("storage", string(report.Copy))
-	}
+	fields.Set("storage", storageField(file.Kind == record.Object || fields.Get("storage") == string(report.Copy)))
+	fields.Del("range") // which is of one sheet
 	return fields
 }
 
@@ -150,6 +149,9 @@ func (v *visit) registerCard(file files.Description, tables []registry.Table) (c
 		if c.Preview, err = shownUnasked(v, c.form, "preview", (*visit).preview); errors.Is(err, errAwaited) {
 			return c, err
 		}
+	}
+	if c.InWorkbook() && !c.ticked("typed") {
+		c.Del("tidy") // as it was previewed, before the file was known to have types
 	}
 	_, mistyped := c.declaredTypes()
 	c.Problem = cmp.Or(c.Problem, v.explain(cmp.Or(err, mistyped)))
@@ -211,9 +213,7 @@ func (f form) choices() (c registry.Choices, err error) {
 		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"), Repair: f.ticked("repair"), Typed: f.ticked("typed"),
 		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
 	}
-	if f.Get("storage") == string(report.Copy) { // the other choice still copies what it must
-		c.Storage = report.Copy
-	}
+	c.Storage = f.storage()
 	c.ColumnTypes, _ = f.declaredTypes()
 	c.Tidy = f.ticked("tidy") && (c.Typed || len(c.ColumnTypes) > 0) // the box starts ticked, for when types are asked for
 	c.Options, err = f.options()

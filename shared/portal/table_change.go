@@ -46,7 +46,7 @@ func (v *visit) showChoices() error {
 // storedChoices has a field for each choice that the table's format takes.
 func storedChoices(t registry.Table) url.Values {
 	fields := url.Values{"on_schema_change": {string(t.OnSchemaChange)}, "follow": {strconv.FormatBool(t.Follow)}, "repair": tick(t.Repair)}
-	fields.Set("storage", string(t.Storage))
+	fields.Set("storage", storageField(t.StorageChosen && t.Storage == report.Copy))
 	for name, value := range optionFields(t.Options) {
 		if t.Format.HasCells() || slices.Contains(partFields, name) {
 			fields[name] = value
@@ -70,8 +70,8 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 	if rule := f.changed("on_schema_change"); rule != nil {
 		req.OnSchemaChange = record.SchemaRule(*rule)
 	}
-	if storage := f.changed("storage"); storage != nil {
-		req.Storage = report.Storage(*storage)
+	if f.changed("storage") != nil {
+		req.Storage = new(f.storage())
 	}
 	var mistyped error
 	req.ColumnTypes, mistyped = f.declaredTypes()

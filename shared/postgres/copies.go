@@ -12,7 +12,7 @@ import (
 // AddCopy announces a copy before its object is written. The lock is its file's.
 func (l *Lock) AddCopy(ctx context.Context, c record.Copy) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`INSERT INTO copies (key, file_id, origin, fingerprint) VALUES ($1, $2, $3, $4)`, c.Key, c.FileID, c.Origin, c.Fingerprint)
+		b.Queue(`INSERT INTO copies (key, file_id, origin, fingerprint, used_by) VALUES ($1, $2, $3, $4, $5)`, c.Key, c.FileID, c.Origin, c.Fingerprint, c.UsedBy)
 	})
 }
 
@@ -21,9 +21,16 @@ func (l *Lock) FinishCopy(ctx context.Context, c record.Copy) error {
 	return l.write(ctx, func(b *pgx.Batch) { b.Queue(`UPDATE copies SET content = $2 WHERE key = $1`, c.Key, c.Content) })
 }
 
+// ShareCopy records that one more registration reads its file as a copy holds it.
+func (l *Lock) ShareCopy(ctx context.Context, key, registrationID string) error {
+	return l.write(ctx, func(b *pgx.Batch) {
+		b.Queue(`UPDATE copies SET used_by = array_append(array_remove(used_by, $2), $2) WHERE key = $1`, key, registrationID)
+	})
+}
+
 // CopiesOf returns a file's whole copies of one origin, newest first.
 func (db *DB) CopiesOf(ctx context.Context, fileID, origin string) ([]record.Copy, error) {
-	return records[record.Copy](ctx, db, `SELECT key, file_id, origin, fingerprint, content FROM copies
+	return records[record.Copy](ctx, db, `SELECT key, file_id, origin, fingerprint, used_by, content FROM copies
 		WHERE file_id = $1 AND origin = $2 AND content IS NOT NULL ORDER BY created_at DESC`, fileID, origin)
 }
 
@@ -39,7 +46,7 @@ type CopyKeeping struct {
 
 // unneeded holds for a copy that no view reads or has just read, and to which no table could still be moved back.
 const unneeded = `NOT EXISTS (SELECT FROM backing_tables b WHERE b.copy = c.key AND b.copy <> '' AND (b.state <> 'retired' OR b.retired_at > now() - $1::interval))
-	AND (c.left_at IS NULL OR c.left_at <= now() - $2::interval OR NOT EXISTS (SELECT FROM registrations r WHERE r.file_id = c.file_id))`
+	AND (c.left_at IS NULL OR c.left_at <= now() - $2::interval OR NOT EXISTS (SELECT FROM registrations r WHERE r.id = ANY (c.used_by)))`
 
 // FilesWithUnneededCopies includes those whose copy is being written, which only the file's lock tells from one that was abandoned.
 func (db *DB) FilesWithUnneededCopies(ctx context.Context, k CopyKeeping) ([]string, error) {

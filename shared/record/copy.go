@@ -10,6 +10,8 @@ type Copy struct {
 	Origin string
 	// Fingerprint is a hash of what those and earlier versions made of the object. Tables that agree on both share the copy.
 	Fingerprint string
+	// UsedBy are the registrations that it was made or found for.
+	UsedBy []string
 	// Content is nil until the object is whole.
 	Content *CopyContent
 }

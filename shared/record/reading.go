@@ -9,6 +9,8 @@ type Reading struct {
 	Tidy        bool                   `json:"tidy,omitempty"`
 	ColumnTypes map[string]report.Type `json:"column_types,omitempty"`
 	Storage     report.Storage         `json:"-"`
+	// LikelySheet is the one that the table read from another file.
+	LikelySheet string `json:"-"`
 	Settled
 	// Columns are those that the table has. Their types stay while the values fit.
 	Columns []report.Column `json:"-"`

@@ -72,7 +72,7 @@ func (c *call) meet(trail files.Trail) error {
 	switch {
 	case trail.File.Deleted:
 		return files.NotFound()
-	case !exists && c.target.Version == files.Current:
+	case !exists && c.target.Version == files.Current && c.Action != record.ActionEdit: // which needs no version but the table's own
 		return files.Empty(trail.File)
 	}
 	c.target.Accepted = cmp.Or(c.target.Accepted, head.Number)

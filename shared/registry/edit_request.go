@@ -17,7 +17,7 @@ type EditRequest struct {
 	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
 	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
 	Options        OptionChanges     `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
-	Storage        report.Storage    `json:"storage,omitempty" enum:"in_place,copy" doc:"Whether the table reads the file itself, or a checked copy of each version"`
+	Storage        *report.Storage   `json:"storage,omitempty" doc:"in_place or copy; an empty text leaves it to what each version needs again"`
 	Accept         bool              `json:"accept,omitempty" doc:"Take the newest version even if on_schema_change holds it back, this once"`
 	IfVersion      int               `json:"if_version,omitempty" minimum:"0" doc:"Refuse, with 409, unless this is the file's current version"`
 	// Accepted is as in Target.
@@ -52,7 +52,7 @@ const DetectFooter = -1
 
 // ChangesReading reports whether the request may have the file read again.
 func (e EditRequest) ChangesReading() bool {
-	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Storage != "" || e.Accept
+	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Storage != nil || e.Accept
 }
 
 func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
@@ -61,7 +61,7 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	change(&s.Typed, e.Typed)
 	change(&s.Tidy, e.Tidy)
 	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
-	s.Storage = cmp.Or(e.Storage, s.Storage)
+	change(&s.Storage, e.Storage)
 	s.Options = e.Options.ApplyTo(s.Options)
 
 	types := map[string]string{}

@@ -72,7 +72,10 @@ func firstRows(rep report.Report) (rows [][]json.RawMessage) {
 		for key, value := range object {
 			name := report.FoldName(key)
 			if i := slices.IndexFunc(rep.Columns, func(c report.Column) bool { return c.Name == name }); i >= 0 {
-				row[i] = value
+				if row[i] = value; slices.Contains(rep.Columns[i].JSONText, name) && string(value) != "null" {
+					compact, _ := json.Marshal(value) // it was just decoded
+					row[i], _ = json.Marshal(string(compact))
+				}
 			}
 		}
 		rows = append(rows, row)

@@ -105,7 +105,11 @@ func failingMessage(reg record.Registration) string {
 	if reg.Served.Guard.Failing.Code == codeCopyLost {
 		why = "its copy was deleted, and cannot be made again"
 	}
-	return fmt.Sprintf("%s cannot be read until a good version arrives: %s. See the history of table %s.", viewOf(reg.TableKey), why, reg.ID)
+	until := "a good version arrives"
+	if !reg.Settings.Follow && reg.Served.Copy != "" {
+		until = "it is moved to a good version"
+	}
+	return fmt.Sprintf("%s cannot be read until %s: %s. See the history of table %s.", viewOf(reg.TableKey), until, why, reg.ID)
 }
 
 var failingTable = regexp.MustCompile(`See the history of table (\w+)\.`)

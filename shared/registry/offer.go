@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 // offer is a version put to a table, with the terms on which the table would take it.
@@ -63,7 +65,20 @@ func (o offer) judge(c admission.Candidate) (record.Served, error) {
 	if served.ColumnChanges = difference.String(); o.accept {
 		return served, nil
 	}
-	return served, difference.Breach(rule)
+	return served, cmp.Or(o.halfWritten(c.Report), difference.Breach(rule))
+}
+
+// halfWritten holds back a sender's CSV that parses and yet looks unfinished. Only a copy has other rows to keep.
+func (o offer) halfWritten(rep report.Report) error {
+	const wayOut = "Send the whole file. If this is all of it, move the table with `accept`."
+	switch {
+	case o.reg.Served.Copy == "" || o.reg.FileKind != record.Object || rep.Format != report.CSV:
+	case o.version.Size == 0:
+		return refusal.New(refusal.BadFile, "half_written", "The file has no bytes, not even a header.", wayOut)
+	case rep.CutAt > 0:
+		return refusal.New(refusal.BadFile, "half_written", fmt.Sprintf("The file stops in line %d, which lacks values that every other row has.", rep.CutAt), wayOut)
+	}
+	return nil
 }
 
 // standingNotes say how a table stands to its file. They depend on whether it follows, and not on the content.

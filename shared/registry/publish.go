@@ -23,7 +23,7 @@ type staged struct {
 }
 
 func (p *pass) submission(o offer) admission.Submission {
-	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading, Lock: p.lock}
+	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading, Table: o.reg.ID, Lock: p.lock}
 }
 
 // stage admits an offer behind a new backing table. After a failure there is none, and the candidate is as far as it came.

@@ -95,5 +95,8 @@ func registrationOffer(held *record.Listed, reg record.Registration, v record.Ve
 	if held != nil && held.ID == reg.ID && (held.Version != v.Number || len(changedChoices(held.Settings, reg.Settings)) > 0) {
 		o.reading = admission.Rechosen(readingOf(held.Registration), reg.Settings)
 	}
+	if held != nil && held.ID != reg.ID {
+		o.reading.LikelySheet = held.Served.Sheet
+	}
 	return o
 }

@@ -32,6 +32,8 @@ func TestNothingThatTheSenderDoesReachesACopy(t *testing.T) {
 	for _, send := range []func() harness.Change{
 		func() harness.Change { return d.Drop("a.csv", "note,id,x\nc,2,3\n") },
 		func() harness.Change { return d.Drop("a.csv", "id,note\n2,\"cut o") },
+		func() harness.Change { return d.Drop("a.csv", "id,note\n2,c\n3") },
+		func() harness.Change { return d.Drop("a.csv", "") },
 		func() harness.Change { return d.Undrop("a.csv") },
 	} {
 		change := send()
@@ -43,6 +45,7 @@ func TestNothingThatTheSenderDoesReachesACopy(t *testing.T) {
 	}
 	assert.Equal(t, registry.SourceDeleted, d.Analyst.Table(table).State)
 	d.Analyst.Do(http.MethodGet, file.Path(), nil).Is(http.StatusOK)
+	assert.Equal(t, record.AdditiveOnly, d.Analyst.Edit(table, registry.EditRequest{OnSchemaChange: record.AdditiveOnly}).OnSchemaChange)
 
 	d.Drop("a.csv", "id,note\n3,d\n").Deliver()
 	d.Sweep()
@@ -56,9 +59,59 @@ func TestNothingThatTheSenderDoesReachesACopy(t *testing.T) {
 	d.Sweep()
 	assert.Equal(t, first, d.Contents(table))
 	d.Analyst.TryEdit(pinned, registry.EditRequest{Typed: new(false)}).Problem(http.StatusNotFound, "version_gone")
-	d.Analyst.TryEdit(pinned, registry.EditRequest{Storage: report.InPlace}).Problem(http.StatusNotFound, "version_gone")
+	d.Analyst.TryEdit(pinned, registry.EditRequest{Storage: new(report.InPlace)}).Problem(http.StatusNotFound, "version_gone")
 	assert.Equal(t, first, d.Contents(pinned))
 	d.RequireTidy()
+}
+
+func TestAGoneVersionIsServedOnlyAsTheTableItselfReadIt(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	d.Drop("a.csv", "k,day\na,12/25/2026\n")
+	file, typed := d.Analyst.AddObject("a.csv", ""), registry.Choices{Storage: report.Copy, Typed: true}
+	american := d.Analyst.Register(file, typed)
+	d.Drop("a.csv", "k,day\na,25/12/2026\n").Deliver()
+	typed.TableName = "british"
+	british := d.Analyst.Register(file, typed)
+	d.Analyst.Register(file, registry.Choices{TableName: "repaired", Repair: true})
+	d.Drop("a.csv", "k,day\n\"a\nb\",01/02/2026\n").Deliver()
+	repair := d.Analyst.Table(american).Version
+	d.Drop("a.csv", "k,day\nc,2026-03-03\n").Deliver()
+
+	assert.Equal(t, []string{`["a\nb","2026-01-02"]`}, d.Contents(d.Analyst.Move(american, toVersion(repair))))
+	assert.Equal(t, []string{`["a\nb","2026-02-01"]`}, d.Contents(d.Analyst.Move(british, toVersion(repair))))
+	d.Analyst.TryMove(british, toVersion(1)).Problem(http.StatusNotFound, "version_gone")
+}
+
+func TestTextBecomesJSONTextOnlyWhenThatIsAccepted(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	const plain = `{"sku":"A1","at":{"bin":"x"}}`
+	file := d.Analyst.Upload("a.jsonl", plain)
+	table := d.Analyst.Register(file, copying)
+	for _, stray := range []string{`{"sku":["B2"]}`, `{"at":{"bin":{}}}`, `{"sku":[],"at":{"bin":[]}}`} {
+		d.Analyst.Write(file, plain+stray)
+		assert.Contains(t, d.Analyst.Table(table).FollowError, "JSON text")
+	}
+	assert.Equal(t, []string{`["A1",{"bin":"x"}]`}, d.Contents(table))
+
+	d.Analyst.Move(table, registry.MoveRequest{Accept: true})
+	d.Analyst.Write(file, plain)
+	assert.Equal(t, []string{`["\"A1\"",{"bin":"\"x\""}]`}, d.Contents(table))
+	assert.Contains(t, strings.Join(d.Analyst.Table(table).Notes, " "), `"at.bin" is JSON text`)
+}
+
+func TestATableKeepsItsSheetAndItsTypesThroughOtherFiles(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	actual := workbook.Of("Actual", "id|paid\n1|1234.5")
+	table := d.Analyst.Register(d.Analyst.Upload("jan.xlsx", workbook.With(actual)), named("sales"))
+	file := d.Analyst.Upload("feb.xlsx", workbook.With(workbook.Of("Budget", "id|paid\n9|9"), actual))
+	table = d.Analyst.Register(file, named("sales"))
+	assert.Equal(t, []string{`[1,"1234.5"]`}, d.Contents(table))
+
+	d.Analyst.Do(http.MethodPut, file.Path("content?name=feb.csv"), "id;paid\n3;1,250\n").Is(http.StatusOK)
+	assert.Equal(t, []string{`[3,"1,250"]`}, d.Contents(table), "a workbook's numbers settle no decimal mark")
 }
 
 func TestATableInPlaceOverTheSendersKeyIsToldItsGap(t *testing.T) {
@@ -70,10 +123,11 @@ func TestATableInPlaceOverTheSendersKeyIsToldItsGap(t *testing.T) {
 		rows := d.Contents(table)
 		assert.Contains(t, strings.Join(table.Notes, " "), "`storage` to `copy`", name)
 
-		table = d.Analyst.Edit(table, registry.EditRequest{Storage: report.Copy})
+		table = d.Analyst.Edit(table, registry.EditRequest{Storage: new(report.Copy)})
 		assert.Equal(t, report.Copy, table.Storage)
 		assert.NotContains(t, strings.Join(table.Notes, " "), "`storage`", name)
 		assert.Equal(t, rows, d.Contents(table))
+		assert.Equal(t, report.InPlace, d.Analyst.Edit(table, registry.EditRequest{Storage: new(report.Storage)}).Storage)
 	}
 	assert.Len(t, d.Copies(), 2, "two files never share a copy")
 	assert.Empty(t, d.Analyst.Register(d.Analyst.Upload("b.csv", stores), registry.Choices{}).Notes, "our own keys are never overwritten")
@@ -106,9 +160,11 @@ func TestCopiesLastAsLongAsTheyAreNeeded(t *testing.T) {
 	assert.Equal(t, rows, d.Contents(table))
 	d.RequireTidy()
 
+	d.Analyst.Register(file, named("in_place"))
+	d.Analyst.Write(file, edition(3))
 	d.Analyst.Do(http.MethodDelete, "tables/"+table.ID, nil).Is(http.StatusNoContent)
 	d.Sweep()
-	assert.Empty(t, d.Copies())
+	assert.Empty(t, d.Copies(), "no other table keeps them")
 	d.Analyst.Register(file, copying)
 	d.Analyst.Do(http.MethodDelete, file.Path(), nil).Is(http.StatusNoContent)
 	assert.Empty(t, d.Keys(d.Bucket))

@@ -220,7 +220,9 @@ func TestSiblingsNeedAPrivateBackingSchema(t *testing.T) {
 	assert.Equal(t, storeRows, d.Contents(d.Analyst.Register(file, named("private"))))
 	assert.Len(t, d.Analyst.Versions(file), 1)
 
-	d.Analyst.TryRegister(d.Analyst.Upload("_hidden.csv", stores), named("hidden")).Problem(http.StatusUnprocessableEntity, "")
+	hidden := d.Analyst.Upload("_hidden.csv", stores)
+	d.Analyst.TryRegister(hidden, registry.Choices{Storage: "in_place"}).Problem(http.StatusUnprocessableEntity, "hidden_name")
+	assert.Equal(t, storeRows, d.Contents(d.Analyst.Register(hidden, named("hidden"))))
 	d.RequireTidy()
 }
 

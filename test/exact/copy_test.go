@@ -43,13 +43,13 @@ func TestACopyReadsParquetThatTheEngineCannot(t *testing.T) {
 	}
 	type awkward struct {
 		Packed []string `parquet:"Packed,brotli,list"`
-		Clock  *int64   `parquet:"clock,time(microsecond)"`
+		Clock  int64    `parquet:"clock,optional,time(microsecond)"`
 		Digest [2]byte  `parquet:"digest"`
 		Inner  *inner   `parquet:"inner"`
 		Split  float64  `parquet:"split,split"`
 	}
 	e := harness.NewEngine(t)
-	data := parquetRecords(t, []awkward{{[]string{"a", ""}, new(int64(48_600_000_001)), [2]byte{255}, &inner{1 << 63, [16]byte{15: 1}}, 2.5}, {}}, parquet.MaxRowsPerRowGroup(1))
+	data := parquetRecords(t, []awkward{{[]string{"a", ""}, 48_600_000_001, [2]byte{255}, &inner{1 << 63, [16]byte{15: 1}}, 2.5}, {}}, parquet.MaxRowsPerRowGroup(1))
 	assert.ElementsMatch(t, []string{
 		`[["a",""],"time(6)","13:30:00.000001","/wA=",{"count":"9223372036854775808","id":"00000000-0000-0000-0000-000000000001"},2.5]`,
 		`[[],"time(6)",null,"AAA=",null,0]`,

@@ -29,12 +29,29 @@ func TestASubscriptionLoadsItsSheetOfEachWorkbook(t *testing.T) {
 	assert.Empty(t, d.Copies(), "a load's copy goes with its staging table")
 }
 
+func TestALoadOfAnotherWorkbookTakesTheSheetThatTheTableLastTook(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t, harness.WithManagedTables)
+	sheet := func(name, key string) workbook.Sheet { return workbook.Of(name, "k|n\n"+key+"|1") }
+	request := managed.CreateRequest{Name: "t", Options: report.Overrides{Sheet: "Actual"}}
+	table := d.Analyst.CreateManaged(request, "a.xlsx", workbook.With(sheet("Budget", "x"), sheet("Actual", "a")))
+	load := func(sheets ...workbook.Sheet) harness.Answer {
+		return d.Analyst.TryLoad(table, managed.WriteRequest{}, "b.xlsx", workbook.With(sheets...))
+	}
+	load(sheet("Budget", "x"), sheet("Actual", "b")).Is(http.StatusOK)
+	load(sheet("Budget", "x"), sheet("Real", "x")).Problem(http.StatusUnprocessableEntity, "sheet_not_found")
+	load(sheet("March", "c")).Is(http.StatusOK)
+	assert.Equal(t, []string{`["a",1]`, `["b",1]`, `["c",1]`}, d.RowsOf(table))
+}
+
 func TestALoadReadsWhateverACopyCan(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t, harness.WithManagedTables)
 	table := d.Analyst.CreateManaged(managed.CreateRequest{Name: "t"}, "a.zip", workbook.Zip(map[string]string{"a.csv": "k,n\n\"a\r\nb\",1\n"}))
 	envelope := managed.WriteRequest{Options: report.Overrides{RecordsPath: "/rows"}}
 	d.Analyst.TryLoad(table, envelope, "b.json", `{"rows":[{"n":2,"k":"c"}]}`).Is(http.StatusOK)
+	mixed := d.Analyst.TryLoad(table, managed.WriteRequest{}, "b.jsonl", `{"k":"e"}{"k":[1]}`).Problem(http.StatusUnprocessableEntity, "mixed_types")
+	assert.NotContains(t, mixed.Detail, "`storage`", "JSON text would stand beside plain text")
 
 	type clocked struct {
 		K  string `parquet:"k,brotli"`

@@ -92,7 +92,7 @@ func TestAFilesPageShowsItsRowsOrItsOffendingLines(t *testing.T) {
 		{"array.json", `[{"id":1},{"id":2}]`, "id BIGINT 1 2"},
 		{"broken.jsonl", "{\"id\":1}\n{\"id\":}\n", `1 {"id":1} 2 {"id":}`},
 		{"empty.csv", "", "The file has no header and no records."},
-		{"sheet.xlsx", "PK\x03\x04xl/workbook", "Save the sheet as CSV"},
+		{"sheet.xlsx", "PK\x03\x04xl/workbook", "cut off or damaged"},
 		{"cut.parquet", "PAR1\x15 and no footer", "This file cannot be a table as it is"},
 	} {
 		page := v.Get(d.Analyst.Upload(c.name, c.content).Page())

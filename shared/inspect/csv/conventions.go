@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -59,7 +60,7 @@ func conventionsOf(rep *report.Report, settled map[string]report.Notation, tidy 
 		c.remembered[notation] = true
 	}
 	for _, column := range rep.Columns {
-		if e := column.Evidence; e != nil {
+		if e := column.Evidence; e != nil && !e.StoredOther { // a workbook's numbers have no notation
 			if tidy {
 				e = tidiedEvidence(e)
 			}
@@ -67,6 +68,13 @@ func conventionsOf(rep *report.Report, settled map[string]report.Notation, tidy 
 		}
 	}
 	return c
+}
+
+// forStoredNumbers returns the conventions for a workbook's own numbers, which come with a point unless a comma was asked for.
+func (c *conventions) forStoredNumbers() *conventions {
+	own := *c
+	own.decimalMark = cmp.Or(c.decimalMark, ".")
+	return &own
 }
 
 func (c *conventions) add(e *values.Evidence, samples []string, settled report.Notation) {

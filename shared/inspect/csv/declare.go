@@ -48,7 +48,10 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 			rep.Problems = append(rep.Problems, *refusal.Invalid("The file was inspected without the profile that types need."))
 			return rep
 		}
-		key := nameKey(column.Name)
+		key, file, tidied, ownNumbers := nameKey(column.Name), file, tidied, column.Evidence.StoredOther
+		if ownNumbers {
+			file, tidied = file.forStoredNumbers(), tidied.forStoredNumbers()
+		}
 		t := typer{
 			Evidence: column.Evidence, previous: previous[key].Type, previousUnit: previous[key].Unit, settled: settled[key], file: file,
 			wrapped: column.Evidence.Formulas.Wrapped.Found(), inSheet: inSheet, stored: column.Evidence,
@@ -67,7 +70,9 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 			mismatches = append(mismatches, typeMismatch(column.Name, c))
 			continue
 		}
-		c.apply(column)
+		if c.apply(column); ownNumbers && column.Notation == report.DecimalPoint {
+			column.Notation = "" // which would settle how a later CSV is read
+		}
 		remarks.add(column.Name, c.remarks)
 	}
 	slices.SortStableFunc(mismatches, func(a, b refusal.Refusal) int { return int(a.Line - b.Line) })

@@ -17,8 +17,9 @@ const (
 // reservedNames are the engine's own hidden columns.
 var reservedNames = []string{"$path", "$bucket", "$partition", "$file_size", "$file_modified_time", "$row_id"}
 
-// columnNames returns a distinct, lower-case name for each heading.
-func columnNames(headings []string) []string {
+// columnNames returns a distinct, lower-case name for each heading. Blank ones are numbered
+// from before the margin, so that a column keeps its name when those to its left are empty.
+func columnNames(headings []string, margin int) []string {
 	names := make([]string, len(headings))
 	longest, total := maxNameLength, 0
 	for i, heading := range headings {
@@ -41,7 +42,7 @@ func columnNames(headings []string) []string {
 			continue
 		}
 		if name == "" {
-			name = fmt.Sprintf("column_%d", i+1)
+			name = fmt.Sprintf("column_%d", margin+i+1)
 		}
 		for stem := name; ; {
 			if _, taken := owners[nameKey(name)]; !taken {

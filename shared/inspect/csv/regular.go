@@ -105,13 +105,13 @@ func (s *scanner) takeRegular(line []byte, fields, size int) bool {
 	return true
 }
 
-// isUnremarkable rules out filler, a value too many, a row without its name, and an empty first cell where witnesses are sought.
+// isUnremarkable rules out filler, a value too many, a row without its name, the first short rows, and an empty first cell where witnesses are sought.
 func (s *scanner) isUnremarkable(line []byte, fields int) bool {
 	first := line[0]
 	if first == s.parser.quote {
 		first = line[1]
 	}
-	if ((fields == 1 || s.width == 1) && first <= ' ') || (s.layout.rowNames && fields < s.width) {
+	if ((fields == 1 || s.width == 1) && first <= ' ') || (fields < s.width && (s.layout.rowNames || s.short.count < 2)) {
 		return false
 	}
 	if s.witnesses != nil && (first == s.parser.delimiter || first == s.parser.quote) {

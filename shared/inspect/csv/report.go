@@ -32,6 +32,9 @@ func (p *pass) report(preview []byte) report.Report {
 		Tidy: p.tidy, Header: report.HeaderShape{RowNames: s.layout.rowNames, Names: s.layout.names}, FirstRows: s.firstRows,
 	}
 	rep.CSVRows.Comments, _ = s.comments.rowsFilter(s.width)
+	if last := s.line - 1; p.window.unended && len(s.footer) == 0 && s.short.count == 1 && s.short.lines[0] == last {
+		rep.CutAt = last
+	}
 	if p.tidy {
 		rep.CellBytes -= s.wrapped.lostBytes
 	}
@@ -41,7 +44,7 @@ func (p *pass) report(preview []byte) report.Report {
 	if p.given.headerRows == 0 && !p.given.basic && (s.rows > 0 || len(s.header) > 1) {
 		rep.Header.Rows = len(s.header)
 	}
-	names, used := columnNames(s.headings), s.usedWidth()
+	names, used := columnNames(s.headings, s.margin), s.usedWidth()
 	for i, name := range names {
 		rep.Columns[i] = report.Column{Name: name, Type: report.Varchar, Samples: s.samples[i], Heading: s.headings[i]}
 		if s.evidence != nil {

@@ -26,6 +26,7 @@ type scanner struct {
 	out     *rewriter
 	sink    *caster
 	inSheet bool
+	margin  int // a sheet's
 
 	line        int64 // the line being read
 	width       int   // 0 until the first record
@@ -57,6 +58,7 @@ type findings struct {
 	tooLong, broken, misread   tally
 	blank, filler, padded      tally
 	longer                     tally // than the header, and given columns
+	short                      tally // exact up to 2
 	unnamed                    tally // too short to have a name, among rows that do
 	mostValues                 int
 	backslashed                bool   // a quote or a separator follows a backslash in a record that is too long

@@ -22,7 +22,7 @@ type SheetReport struct {
 func InspectSheet(ctx context.Context, src report.Source, rows xlsx.Rows, opts report.Options) (SheetReport, error) {
 	o := &opts.Overrides
 	o.Delimiter, o.Quote, o.Encoding, o.Escape, o.Detection, o.Comment, o.ExtraColumns = "", "", "", "", "", report.NoComments, new(true)
-	o.DecimalMark, opts.Profile, opts.Copying = cmp.Or(o.DecimalMark, "."), true, report.AlwaysCopy
+	opts.Profile, opts.Copying = true, report.AlwaysCopy
 	p, err := newPass(src, opts)
 	if err != nil {
 		return SheetReport{}, err
@@ -121,19 +121,24 @@ func (s *sheetScan) add(r xlsx.Row) error {
 func (s *sheetScan) start(whole bool) {
 	if s.started = true; s.sheet.margin < 0 {
 		s.sheet.margin = marginOf(s.held)
+		titles := s.detect(whole).skip
+		s.sheet.margin = marginOf(slices.DeleteFunc(slices.Clone(s.held), func(r xlsx.Row) bool { return r.Number <= titles }))
 	}
+	if s.scanner = s.newScanner(s.detect(whole), s.out); s.sink == nil {
+		s.scanner.ledger = newLedger(&s.scanner.layout.pattern)
+	}
+	s.scanner.skippedText, s.scanner.margin = s.given.headerRow > 0, s.sheet.margin
+}
+
+func (s *sheetScan) detect(whole bool) layout {
 	width := 0
 	for _, r := range s.held {
 		width = max(width, len(r.Cells)-s.sheet.margin)
 	}
-	sampled := &sample{delimiter: ',', quote: '"', rows: s.sampled(width), whole: whole}
-	found := read(sampled, s.given)
+	found := read(&sample{delimiter: ',', quote: '"', rows: s.sampled(width), whole: whole}, s.given)
 	l := found.layout(max(s.given.headerRow, 1), s.given)
 	l.notes = detectionNotes(found, nil, nil, s.given, 0)
-	if s.scanner = s.newScanner(l, s.out); s.sink == nil {
-		s.scanner.ledger = newLedger(&s.scanner.layout.pattern)
-	}
-	s.scanner.skippedText = s.given.headerRow > 0
+	return l
 }
 
 // sampled returns the held rows to be judged, padded to one width as a spreadsheet saves a CSV.

@@ -179,8 +179,10 @@ func (s *scanner) takeRow() bool {
 		s.filler.add(s.line)
 		return false
 	}
-	if s.rows++; s.layout.rowNames && p.fields < s.width {
-		s.unnamed.add(s.line)
+	if s.rows++; p.fields < s.width {
+		if s.short.add(s.line); s.layout.rowNames {
+			s.unnamed.add(s.line)
+		}
 	}
 	s.cells, s.spacing = s.cells[:0], s.spacing.after(p.cells)
 	for i, c := range cells {

@@ -89,7 +89,7 @@ func (s *scanner) unclosedQuote(raw []byte) error {
 		r.WayOut = fmt.Sprintf("If the header is on line %d, set `header_row` to %[1]d. %s", s.layout.firstRow, r.WayOut)
 	}
 	if s.parser.fields < s.width {
-		r.Columns = []string{columnNames(s.headings)[s.parser.fields]}
+		r.Columns = []string{columnNames(s.headings, s.margin)[s.parser.fields]}
 	}
 	return r
 }

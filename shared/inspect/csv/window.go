@@ -21,6 +21,8 @@ type window struct {
 	ended bool
 	// cutCtrlZ is set when a DOS end-of-file mark was taken off the last line.
 	cutCtrlZ bool
+	// unended is set when the last line had no line break of its own.
+	unended bool
 }
 
 var errWindowFull = errors.New("a record fills the largest window")
@@ -57,7 +59,7 @@ func (w *window) advance() error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	w.ended = true
+	w.ended, w.unended = true, len(w.pending) > 0 && !isBreak(w.pending[len(w.pending)-1])
 	w.pending, w.cutCtrlZ = endLastLine(w.pending)
 	return nil
 }

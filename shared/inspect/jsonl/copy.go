@@ -23,9 +23,7 @@ type copier struct {
 func (c copier) Copy(ctx context.Context, w io.Writer, columns []report.Column) ([]int64, error) {
 	out, root := copies.NewWriter(w, columns), target{base: "ROW", places: map[string]int{}}
 	for i, column := range columns {
-		seen, _ := column.Shape.(*shape)
-		root.places[column.Name], root.parts = i, append(root.parts, targetOf(copies.TypeOf(column), seen))
-		root.parts[i].asJSON = column.JSONText
+		root.places[column.Name], root.parts = i, append(root.parts, targetOf(column.Name, copies.TypeOf(column), column.JSONText))
 	}
 	var tokens jsontext.Decoder
 	s, err := scanFile(ctx, c.src, c.opts, func(rec record) error {
@@ -54,20 +52,10 @@ type target struct {
 	places map[string]int
 }
 
-// targetOf takes from the shape, which is nil where the file has no values, which places are JSON text.
-func targetOf(t sqltype.DataType, s *shape) target {
-	if s == nil {
-		s = &shape{}
-	}
-	made := target{base: t.Base, asJSON: s.seen&mixed != 0, places: map[string]int{}}
+func targetOf(path string, t sqltype.DataType, jsonText []string) target {
+	made := target{base: t.Base, asJSON: slices.Contains(jsonText, path), places: map[string]int{}}
 	for i, field := range t.Fields {
-		inner := s.element
-		if f := s.byName[field.Name]; t.Base == "ROW" && f != nil {
-			inner = &f.shape
-		} else if t.Base == "MAP" {
-			inner = s.pooled()
-		}
-		made.places[field.Name], made.parts = i, append(made.parts, targetOf(field.Type, inner))
+		made.places[field.Name], made.parts = i, append(made.parts, targetOf(pathInto(path, t, field), field.Type, jsonText))
 	}
 	return made
 }
@@ -117,6 +105,8 @@ func (t *target) readText(tokens *jsontext.Decoder) (sqltype.Value, error) {
 	case t.asJSON:
 		text = text.Clone()
 		err = text.Compact()
+	case t.base == "DOUBLE" && string(text) == "-0": // the engine reads it as an integer first
+		text = text[1:]
 	case text.Kind() == '"':
 		text, err = jsontext.AppendUnquote(nil, text)
 	}

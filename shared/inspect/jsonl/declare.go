@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
 // Declare returns rep with the types that a following table keeps. It does not change rep.
@@ -19,15 +20,60 @@ func Declare(rep report.Report, typing report.Typing) report.Report {
 		}
 	}
 	rep.Columns = slices.Clone(rep.Columns)
-	for i, column := range rep.Columns {
-		switch was := previous[column.Name]; {
-		case was.JSONText && rep.Storage == report.Copy:
-			rep.Columns[i].Type, rep.Columns[i].JSONText = report.Varchar, true
-		case column.Shape != nil:
-			rep.Columns[i].Type = column.Shape.Fit(was.Type)
+	var notes notebook
+	for i := range rep.Columns {
+		column := &rep.Columns[i]
+		was := previous[column.Name]
+		if column.Shape != nil {
+			column.Type = column.Shape.Fit(was.Type)
+		}
+		if rep.Storage != report.Copy {
+			continue
+		}
+		if slices.Contains(was.JSONText, column.Name) {
+			column.Type = report.Varchar
+		}
+		seen, _ := column.Shape.(*shape)
+		column.JSONText = jsonPlaces(column.Name, sqltype.Parse(string(column.Type)), seen, was.JSONText)
+		for _, path := range column.JSONText {
+			notes.add("%q is JSON text, strings with their quotes, because it has held kinds that no type reads together; json_parse takes it apart.", path)
 		}
 	}
+	rep.Notes = append(slices.Clip(rep.Notes), notes.sentences()...)
 	return rep
+}
+
+// jsonPlaces returns the paths under a type that have mixed kinds, or had them before. The shape is nil where the file has no values.
+func jsonPlaces(path string, t sqltype.DataType, s *shape, before []string) (places []string) {
+	if s == nil {
+		s = &shape{}
+	}
+	if t.Base == "VARCHAR" && (s.seen&mixed != 0 || slices.Contains(before, path)) {
+		return []string{path}
+	}
+	for i, field := range t.Fields {
+		inner := s.element
+		switch f := s.byName[field.Name]; {
+		case t.Base == "ROW" && f != nil:
+			inner = &f.shape
+		case t.Base == "MAP" && i == 0:
+			continue
+		case t.Base == "MAP":
+			inner = s.pooled()
+		}
+		places = append(places, jsonPlaces(pathInto(path, t, field), field.Type, inner, before)...)
+	}
+	return places
+}
+
+func pathInto(path string, t sqltype.DataType, field sqltype.Field) string {
+	switch t.Base {
+	case "ARRAY":
+		return path + "[]"
+	case "MAP":
+		return path + ".*"
+	}
+	return path + "." + field.Name
 }
 
 // declared is the structure of a type that this package once gave a column.

@@ -47,7 +47,7 @@ const (
 
 // scanFile reads src to its end or to a fault that ends it, and hands each sound record to keep.
 func scanFile(ctx context.Context, src report.Source, opts report.Options, keep func(record) error) (*scan, error) {
-	s := &scan{walker: walker{limits: opts.Limits, seed: maphash.MakeSeed(), takesMixed: opts.Copying == report.AlwaysCopy}}
+	s := &scan{walker: walker{limits: opts.Limits, seed: maphash.MakeSeed(), copying: opts.Copying}}
 	s.found.copying = opts.Copying != report.NeverCopy
 	err := s.read(ctx, src, opts, keep)
 	if refused := refusal.In(err); refused != nil && refused.Kind == refusal.BadFile {
@@ -143,7 +143,6 @@ func (s *scan) report() report.Report {
 	for _, f := range s.walker.root.fields {
 		rep.Columns = append(rep.Columns, report.Column{
 			Name: f.name, Heading: f.key(), Type: f.Fit(""), Samples: f.samples, Values: f.values, Shape: &f.shape, TextLine: f.textLine,
-			JSONText: f.seen&mixed != 0,
 		})
 		notes.describe(f.name, &f.shape)
 	}

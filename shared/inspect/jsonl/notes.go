@@ -32,9 +32,7 @@ func (n *notebook) sentences() []string {
 // describe notes each type under path that is not the obvious one.
 func (n *notebook) describe(path string, s *shape) {
 	switch {
-	case s == nil:
-	case s.seen&mixed != 0:
-		n.add("%q is JSON text, because its values are of kinds that no type reads together; json_parse takes it apart.", path)
+	case s == nil || s.seen&mixed != 0:
 	case s.seen == list:
 		n.describe(path+"[]", s.element)
 	case s.whyMap != "":

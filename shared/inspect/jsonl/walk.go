@@ -28,8 +28,9 @@ var tokenizerOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true)}
 type walker struct {
 	root   shape
 	limits report.Limits
-	// takesMixed lets a place hold kinds that no type reads, and tookMixed is set once one does.
-	takesMixed, tookMixed bool
+	// copying says whether a place may hold kinds that no type reads, and tookMixed is set once one does.
+	copying   report.Copying
+	tookMixed bool
 
 	input   bytes.Buffer
 	tokens  jsontext.Decoder
@@ -92,12 +93,15 @@ func (w *walker) value(s *shape, depth int) (kinds, error) {
 	}
 	switch {
 	case s.seen&kind == kind || s.note(kind, w.rec.line):
-	case w.takesMixed:
+	case w.copying == report.AlwaysCopy:
 		w.fields -= s.size()
 		*s, w.tookMixed = shape{seen: mixed, line: s.line}, true
 	default:
-		return 0, &clash{"mixed_types", "Give the key one kind of value throughout, or write its values as strings. To read them as JSON text, set `storage` to `copy`.",
-			fmt.Sprintf("holds %s, but on line %d it holds %s, and no type reads both", kind, s.line, s.seen)}
+		wayOut := "Give the key one kind of value throughout, or write its values as strings."
+		if w.copying != report.CopyToLoad {
+			wayOut += " To read them as JSON text, set `storage` to `copy`."
+		}
+		return 0, &clash{"mixed_types", wayOut, fmt.Sprintf("holds %s, but on line %d it holds %s, and no type reads both", kind, s.line, s.seen)}
 	}
 	switch {
 	case kind.within(scalars):

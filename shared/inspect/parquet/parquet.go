@@ -74,7 +74,7 @@ func describe(rep *report.Report, f *footer, copying report.Copying) *refusal.Re
 	if len(root.fields) == 0 {
 		return refuse(report.NoColumns, "Register it once it has a column.", "The Parquet file declares no columns.")
 	}
-	describeColumns(rep, root.fields, f.limits, copying == report.AlwaysCopy)
+	describeColumns(rep, root.fields, f.limits, copying >= report.CopyToLoad)
 	if copying != report.NeverCopy && len(f.uncommon) > 0 {
 		rep.OnlyAsCopy = true
 		return nil

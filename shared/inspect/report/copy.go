@@ -25,7 +25,9 @@ const (
 	NeverCopy Copying = iota
 	// CopyIfOnlyWay copies what the engine cannot open at all, such as a workbook. It spares no repair.
 	CopyIfOnlyWay
-	// AlwaysCopy also takes values that only a copy can hold, such as JSON of mixed kinds.
+	// CopyToLoad copies any file, and converts the Parquet types that the engine cannot read.
+	CopyToLoad
+	// AlwaysCopy also takes JSON of mixed kinds as JSON text, which must not be loaded beside plain text.
 	AlwaysCopy
 )
 

@@ -69,6 +69,8 @@ type Options struct {
 	Header HeaderShape
 	// Sheet is the one that earlier versions were read from. It is taken unless the overrides choose.
 	Sheet string
+	// LikelySheet is taken after that. A workbook that lacks it is refused only if it has several sheets to choose from.
+	LikelySheet string
 	// Copying says whether the report is for a table over the file, or over a copy.
 	Copying Copying
 	// BreakMark keeps the line breaks in a CSV's cells through a repair: an LF becomes the mark and "n",

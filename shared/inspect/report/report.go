@@ -67,6 +67,8 @@ type Report struct {
 	Header HeaderShape `json:"-"`
 	// FirstRows are the cells of a CSV's first few rows, before any Spelling is undone.
 	FirstRows [][]string `json:"-"`
+	// CutAt is the last line of a CSV, if that has no line end and is the only row that lacks values.
+	CutAt int64 `json:"-"`
 	// FirstRecords are the first few objects of JSON lines.
 	FirstRecords []string `json:"-"`
 	// Copier is set when Storage is Copy.
@@ -96,7 +98,7 @@ type Column struct {
 
 	Notation Notation `json:"notation,omitempty" enum:"decimal_comma,day_first,month_first,decimal_point,assumed_point" doc:"How a typed CSV column writes its values"`
 	Unit     string   `json:"unit,omitempty" doc:"The currency or percent sign that tidy took off the values"`
-	JSONText bool     `json:"json_text,omitempty" doc:"Whether a copy holds the values as JSON text, because their kinds are mixed"`
+	JSONText []string `json:"json_text,omitempty" doc:"The places, such as a or a.b[], that a copy holds as JSON text, because their kinds are mixed"`
 	// Spelling is what the view undoes before it casts a CSV column.
 	Spelling Spelling `json:"-"`
 	// Nulls are the texts that the view makes NULL in a CSV column, spaces around them aside.

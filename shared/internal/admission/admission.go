@@ -54,6 +54,8 @@ type Submission struct {
 	File    record.File
 	Version record.Version
 	Reading record.Reading
+	// Table is the registration's id.
+	Table string
 	// Lock is the file's, under which a table's copy is recorded. Examining needs none.
 	Lock *postgres.Lock
 	// Load is set when the rows are to be copied into a table that owns them.
@@ -101,10 +103,11 @@ func (p *Pipeline) examine(ctx context.Context, s Submission) (Candidate, error)
 	}
 	c := Candidate{Options: report.Options{
 		Overrides: overridesFor(s.Reading, s.Version), Limits: p.files.Config.Limits.Limits, Copying: s.Reading.Storage.Copying(),
-		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading), Tidy: s.Reading.Tidy, Header: s.Reading.Header, Sheet: s.Reading.Sheet,
+		Profile: p.Profile || s.Load != nil || NeedsProfile(s.Reading), Tidy: s.Reading.Tidy, Header: s.Reading.Header,
+		Sheet: s.Reading.Sheet, LikelySheet: s.Reading.LikelySheet,
 	}}
 	if s.Load != nil {
-		c.Options.Copying = report.AlwaysCopy
+		c.Options.Copying = report.CopyToLoad
 	}
 	found, err := p.inspect(ctx, s, c.Options)
 	if err != nil {

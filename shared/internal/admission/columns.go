@@ -13,7 +13,9 @@ import (
 // Difference is how a table's columns change from one version to the next. Each entry is a phrase.
 type Difference struct {
 	added, removed, retyped []string
-	reordered               bool
+	// quoted are the places whose text becomes JSON text, which no query would notice by failing.
+	quoted    []string
+	reordered bool
 }
 
 func positions(columns []report.Column) map[string]int {
@@ -38,6 +40,11 @@ func Compare(before, after []report.Column) Difference {
 		if before[i].Type != c.Type {
 			d.retyped = append(d.retyped, fmt.Sprintf("%q from %s to %s", c.Name, before[i].Type, c.Type))
 		}
+		for _, path := range c.JSONText {
+			if !slices.Contains(before[i].JSONText, path) && (path != c.Name || before[i].Type == c.Type) {
+				d.quoted = append(d.quoted, fmt.Sprintf("%q", path))
+			}
+		}
 		d.reordered, last = d.reordered || i < last, i
 	}
 	for _, c := range before {
@@ -54,7 +61,7 @@ func (d Difference) String() string {
 	for _, group := range []struct {
 		verb    string
 		columns []string
-	}{{"added", d.added}, {"removed", d.removed}, {"retyped", d.retyped}} {
+	}{{"added", d.added}, {"removed", d.removed}, {"retyped", d.retyped}, {"made JSON text of", d.quoted}} {
 		const named = 12
 		if extra := len(group.columns) - named; extra > 0 {
 			group.columns = append(group.columns[:named:named], fmt.Sprintf("and %d more", extra))
@@ -69,8 +76,13 @@ func (d Difference) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// Breach refuses a difference that the rule does not allow.
+// Breach refuses a difference that the rule does not allow. None allows text to become JSON text.
 func (d Difference) Breach(rule record.SchemaRule) error {
+	if len(d.quoted) > 0 {
+		return refusal.New(refusal.BadFile, "schema_change",
+			fmt.Sprintf("It has values of mixed kinds (%s), so strings there would gain quotes.", Difference{quoted: d.quoted}),
+			"Write a version with one kind of value there, or move the table with `accept` to take JSON text from now on.")
+	}
 	if rule == record.AdditiveOnly {
 		d.added = nil
 	}

@@ -41,7 +41,7 @@ func (p *Pipeline) unrepaired(ctx context.Context, s Submission) (Submission, er
 		return s, nil
 	}
 	original, err := p.files.DB.Version(ctx, s.File.ID, s.Version.Provenance.RepairOf)
-	if err == nil && (!isGone(original) || isGone(s.Version)) {
+	if err == nil && (!isGone(original) || s.Version.Number != s.File.Head) {
 		s.Version = original
 	}
 	return s, err
@@ -66,7 +66,7 @@ func fingerprintOf(rep report.Report) string {
 		Notation report.Notation
 		Spelling report.Spelling
 		Nulls    []string
-		JSONText bool
+		JSONText []string
 	}
 	casts := make([]cast, len(rep.Columns))
 	for i, c := range rep.Columns {
@@ -98,9 +98,12 @@ func (p *Pipeline) findCopy(ctx context.Context, s Submission, suits func(record
 	return record.Copy{}, err
 }
 
-// examineKept stands in for the inspection of a version that S3 no longer holds.
+// examineKept stands in for the inspection of a version that S3 no longer holds. Only the table's
+// own copy will do, since another table may have settled another header or notation.
 func (p *Pipeline) examineKept(ctx context.Context, s Submission) (Candidate, error) {
-	kept, err := p.findCopy(ctx, s, func(c record.Copy) bool { return c.Content.Sheet == "" || c.Content.Sheet == s.Reading.Sheet })
+	kept, err := p.findCopy(ctx, s, func(c record.Copy) bool {
+		return slices.Contains(c.UsedBy, s.Table) && (c.Content.Sheet == "" || c.Content.Sheet == s.Reading.Sheet)
+	})
 	if err != nil {
 		return Candidate{}, err
 	}
@@ -140,10 +143,10 @@ func (p *Pipeline) copy(ctx context.Context, s Submission, c Candidate) (Candida
 		return c, err
 	}
 	if made.Content != nil {
-		return c.reading(p.files.CopyAt(made.Key), made.Content), nil
+		return c.reading(p.files.CopyAt(made.Key), made.Content), s.Lock.ShareCopy(ctx, made.Key, s.Table)
 	}
 	object, err := p.files.NewCopy(ctx, s.File.ID)
-	if made = (record.Copy{Key: object.Key, FileID: s.File.ID, Origin: originOf(s), Fingerprint: fingerprint}); err == nil {
+	if made = (record.Copy{Key: object.Key, FileID: s.File.ID, Origin: originOf(s), Fingerprint: fingerprint, UsedBy: []string{s.Table}}); err == nil {
 		err = s.Lock.AddCopy(ctx, made)
 	}
 	if err == nil {

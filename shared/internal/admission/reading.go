@@ -35,7 +35,10 @@ func Rechosen(was record.Reading, settings record.Settings) record.Reading {
 }
 
 // NeedsProfile reports whether a reading needs the evidence for types.
-func NeedsProfile(r record.Reading) bool { return r.Typed || len(r.ColumnTypes) > 0 }
+func NeedsProfile(r record.Reading) bool { return infers(r) || len(r.ColumnTypes) > 0 }
+
+// infers holds for a table that has its types from a workbook too, so that a CSV in its place keeps them.
+func infers(r record.Reading) bool { return r.Typed || r.Sheet != "" }
 
 // overridesFor returns what is not left to detection when a version is read.
 func overridesFor(r record.Reading, v record.Version) report.Overrides {
@@ -55,7 +58,7 @@ func remembersHeader(r record.Reading) bool {
 }
 
 func typingOf(r record.Reading) report.Typing {
-	return report.Typing{Infer: r.Typed, Declared: r.ColumnTypes, Previous: r.Columns, Settled: r.Notations, Anew: r.Anew}
+	return report.Typing{Infer: infers(r), Declared: r.ColumnTypes, Previous: r.Columns, Settled: r.Notations, Anew: r.Anew}
 }
 
 // readingNotes says that the header was not left to detection, if the caller is choosing again or the version suggests otherwise.

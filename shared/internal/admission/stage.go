@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
@@ -83,7 +84,13 @@ func (c Candidate) ReadsAs(columns []report.Column, table trino.Name, made recor
 
 func (p *Pipeline) verify(ctx context.Context, engine *trino.Client, s Submission, c Candidate, plan trino.Plan) error {
 	err := engine.Verify(ctx, plan)
-	if err == nil || c.Report.Storage == report.Copy {
+	if err == nil {
+		return nil
+	}
+	if c.Report.Storage == report.Copy {
+		if _, lost := p.files.Store.Stat(ctx, c.Copy); lost != nil { // which is no fault of the version
+			err = fmt.Errorf("the copy cannot be read: %v", lost) //nolint:errorlint // it is not the version that has changed
+		}
 		return refusal.At(refusal.StageVerify, err)
 	}
 	if refused := refusal.In(err); refused != nil && refused.Code == trino.CodeMismatch && s.Load == nil && c.Report.Format != report.Parquet {

@@ -5,6 +5,8 @@ CREATE TABLE copies (
     file_id     text NOT NULL REFERENCES files ON DELETE CASCADE,
     origin      text NOT NULL,
     fingerprint text NOT NULL,
+    -- The registrations that it was made or found for.
+    used_by     text[] NOT NULL,
     -- NULL until the object is whole.
     content     json,
     created_at  timestamptz NOT NULL DEFAULT clock_timestamp(),

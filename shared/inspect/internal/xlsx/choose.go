@@ -70,7 +70,7 @@ func (b *Book) Choose(c Choice, sheets []report.Sheet) (Area, error) {
 		if name == "" {
 			cause = "The workbook has no visible sheet."
 		} else if onSheet == "" && c.Sheet == "" {
-			cause = fmt.Sprintf("The workbook has no sheet named %q, from which its earlier versions were read.", name)
+			cause = fmt.Sprintf("The workbook has no sheet named %q, from which the table has read so far.", name)
 		}
 		return area, refusal.New(refusal.BadFile, "sheet_not_found", cause, fmt.Sprintf("Set `sheet` to one that it has: %s.", Names(sheets)))
 	}

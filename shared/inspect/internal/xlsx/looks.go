@@ -14,6 +14,7 @@ const (
 	asDateTime
 	asClock
 	asDuration
+	asPadded // a number with zeros before it, such as a postal code
 )
 
 func (b *Book) readStyles(part string) error {
@@ -62,6 +63,7 @@ func builtInLook(id int) look {
 var (
 	// literals are the parts of a format that show as they are, and its colours, conditions and locales.
 	literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p`)
+	padded   = regexp.MustCompile(`^0[0 -]+$`)
 	elapsed  = regexp.MustCompile(`^\[(h+|m+|s+)\]$`)
 )
 
@@ -78,6 +80,8 @@ func lookOf(code string) look {
 	switch {
 	case strings.Contains(code, "["):
 		return asDuration
+	case padded.MatchString(strings.Trim(code, " -")):
+		return asPadded
 	case strings.Contains(code, "#") || (strings.Contains(code, "0") && !strings.Contains(code, ":") && !strings.Contains(code, "s.0")): // a unit that its writer did not quote
 		return asNumber
 	case date && clock:

@@ -13,6 +13,7 @@ func TestAFormatSaysWhetherANumberIsADate(t *testing.T) {
 		asDate:     {"yyyy-mm-dd", "D.M.YY", "mmm", "mm", `[$-409]mmmm\ d,\ yyyy;@`, `[Red]yyyy"h"`},
 		asDateTime: {"yyyy-mm-dd hh:mm:ss.000", "m/d/yy h:mm AM/PM"},
 		asClock:    {"h:mm", "mm:ss.0", "h AM/PM"},
+		asPadded:   {"00000", `000\-00\-0000`},
 		asDuration: {"[h]:mm", "[mm]:ss"},
 	} {
 		for _, code := range codes {

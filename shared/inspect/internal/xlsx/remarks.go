@@ -8,7 +8,7 @@ import (
 // Remarks are what a sheet has that its table does not show.
 type Remarks struct {
 	errors, noResults, zeros, rounded, clocks places
-	hiddenRows, hiddenColumns                 places
+	hiddenRows, hiddenColumns, padded, below  places
 	// merged are the first mostMerges areas.
 	merged []Area
 }
@@ -80,6 +80,8 @@ func (r Remarks) Notes(first, last int64) (notes []string) {
 		{r.zeros, "Every formula's stored result is 0, and the workbook has never been calculated (%s). To store their results, open it in a spreadsheet program and save it."},
 		{r.rounded, "Numbers of more than 15 digits are rounded to 15, as Excel shows them (%s). Store them as text to keep every digit."},
 		{r.clocks, "Times of day and durations have no date, and are text such as 13:30:00 (%s)."},
+		{r.padded, "Numbers that their format pads with zeros, as a postal code's does, are read without them (%s); lpad puts them back."},
+		{r.below, "There are values right below the `range`, which are left out (%s). To take every row, leave its last one open, as in B3:F."},
 		{r.hiddenRows, "Hidden and filtered rows are read like any other (%s)."},
 		{r.hiddenColumns, "Hidden columns are read like any other (%s)."},
 		{merged, "Merged cells among the rows have their value in the first cell, and NULL in the others (%s)."},

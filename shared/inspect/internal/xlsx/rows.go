@@ -183,6 +183,9 @@ func (r *sheetReader) readCell() {
 	if r.column < 1 {
 		r.fail()
 	}
+	if hasValue && r.area.Table == nil && r.row-1 == r.area.bottom && r.area.holds(r.area.bottom, r.column) {
+		r.remarks.below.add(r.reference())
+	}
 	if r.err != nil || !r.area.holds(r.row, r.column) {
 		return
 	}
@@ -252,6 +255,8 @@ func (r *sheetReader) appendStoredNumber(format look) (kind Kind) {
 	case !isNumber: // a writer that forgot to say that it is text
 		r.texts = append(r.texts, r.stored...)
 		return Text
+	case format == asPadded:
+		r.remarks.padded.add(r.reference())
 	case format != asNumber:
 		r.texts, kind = r.appendTime(r.texts, number, format)
 		return kind
