@@ -20,7 +20,7 @@ import (
 	"github.com/tablemount/tablemount/test/workbook"
 )
 
-const copyFlag = "copy-only"
+const copyFlag, workbookFlag = "copy-only", "workbook-only"
 
 // copySuite times copies and workbooks beside their peers, and a query of a copy beside the same in place.
 func copySuite(ctx context.Context, b *bench) error {
@@ -29,7 +29,8 @@ func copySuite(ctx context.Context, b *bench) error {
 	tablemount, buildErr := b.build(ctx, "cmd/tablemount")
 	qsv, qsvErr := peer.QSV.Path(ctx)
 	duckdb, duckdbErr := peer.DuckDB.Path(ctx)
-	err := errors.Join(selfErr, buildErr, qsvErr, duckdbErr, vendorfile.CSV.WriteFile(text, 100*vendorfile.CSVRowsPerMB), writeWorkbook(book, 200_000))
+	_, bookErr := measure(ctx, []string{self, "-" + workbookFlag, book}) // apart, since a child's peak memory starts at its parent's
+	err := errors.Join(selfErr, buildErr, qsvErr, duckdbErr, bookErr, vendorfile.CSV.WriteFile(text, 100*vendorfile.CSVRowsPerMB))
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func groupedSums(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		queries = append(queries, "SELECT name, sum(qty * rebate_pct) FROM "+table.QueryTable+" GROUP BY name")
+		queries = append(queries, "SELECT name, sum(rebate_pct) FROM "+table.QueryTable+" GROUP BY name")
 	}
 	const warmUps = 10
 	times := make([][]time.Duration, len(queries))

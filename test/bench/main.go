@@ -39,6 +39,7 @@ func main() {
 	runs := flag.Int("runs", 7, "timed runs for each median")
 	repair := flag.String(repairFlag, "", "only repair this `file` and discard the result, as the inspect suite does to measure memory")
 	copied := flag.String(copyFlag, "", "only type this `file` and write its copy beside it, as the copy suite does")
+	book := flag.String(workbookFlag, "", "only write the copy suite's workbook to this `file`")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
@@ -47,6 +48,8 @@ func main() {
 		err = inspectAndRepair(ctx, *repair)
 	case *copied != "":
 		err = inspectAndCopy(ctx, *copied)
+	case *book != "":
+		err = writeWorkbook(*book, 200_000)
 	default:
 		err = run(ctx, flag.Args(), max(*runs, 1))
 	}

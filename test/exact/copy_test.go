@@ -62,6 +62,23 @@ func TestACopyReadsParquetThatTheEngineCannot(t *testing.T) {
 	assert.Equal(t, []string{"[7,null]"}, e.Rows(t, "SELECT * FROM "+publishCopy(t, e, "f.parquet", data)))
 }
 
+func TestFiltersFindEveryRowOfACopyWhoseFirstValuesRepeat(t *testing.T) {
+	t.Parallel()
+	const first, later = 40_000, 300_000
+	long := strings.Repeat("z", 200)
+	data := []byte("k,n\n" + strings.Repeat("a,1\nb,\n", first/2))
+	for n := range later {
+		data = fmt.Appendf(data, "%s%d,%d\n", long, n, -n)
+	}
+	e := harness.NewEngine(t)
+	view := publishCSV(t, e, string(data), readReport(t, data, report.Options{Profile: true, Copying: report.AlwaysCopy}, report.Typing{Infer: true}))
+	for condition, want := range map[string]int{
+		"k = 'a'": first / 2, "n IS NULL": first / 2, "k > 'b'": later, "k = '" + long + "299999'": 1, "n = -150000": 1, "k IN ('c', 'b') AND n = 1": 0,
+	} {
+		assert.Equal(t, []string{fmt.Sprintf("[%d]", want)}, e.Rows(t, "SELECT count(*) FROM "+view+" WHERE "+condition), condition)
+	}
+}
+
 func TestACopyWithoutRowsKeepsTheTablesColumns(t *testing.T) {
 	t.Parallel()
 	e := harness.NewEngine(t)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/inspect/internal/copies"
@@ -108,7 +107,8 @@ func (c *caster) cast(i int, column *castColumn, value []byte) bool {
 	const secondsPerDay = 24 * 60 * 60
 	switch spelling := &column.Spelling; column.Type {
 	case report.Boolean:
-		return c.out.Scalar(i, strconv.FormatBool(values.ReadBoolean(value))) == nil
+		c.out.Boolean(i, values.ReadBoolean(value))
+		return true
 	case report.Date, report.Timestamp:
 		moment, ok := values.ReadTime(value, spelling.Dates, column.Notation == report.MonthFirst, spelling.Zoned || spelling.ShortYear)
 		if column.Type == report.Date {

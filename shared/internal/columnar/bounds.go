@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // boundBytes is about the longest that a page's least and greatest values are recorded.
@@ -22,6 +23,14 @@ func Bytes(node parquet.Node) parquet.Node { return parquet.Leaf(briefBounds{nod
 func (t briefBounds) NewColumnBuffer(column, capacity int) parquet.ColumnBuffer {
 	return briefBuffer{t.Type.NewColumnBuffer(column, capacity)}
 }
+
+func (t briefBounds) NewDictionary(column, count int, data encoding.Values) parquet.Dictionary {
+	return briefDictionary{t.Type.NewDictionary(column, count, data)}
+}
+
+type briefDictionary struct{ parquet.Dictionary }
+
+func (d briefDictionary) Type() parquet.Type { return briefBounds{d.Dictionary.Type()} }
 
 type briefBuffer struct{ parquet.ColumnBuffer }
 

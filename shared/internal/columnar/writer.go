@@ -1,14 +1,17 @@
-// Package columnar streams rows into Parquet, as plain pages of version 1, which every engine reads.
+// Package columnar streams rows into Parquet, as plain or dictionary pages of version 1, which every engine reads.
 package columnar
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tablemount/tablemount/shared/internal/sqltype"
+	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 const (
@@ -18,7 +21,7 @@ const (
 	pageBytes    = 64 << 10
 	allPageBytes = 16 << 20
 	// batchBytes is how much is gathered before the columns take it, which is far quicker than a row at a time.
-	batchBytes = 64 << 10
+	batchBytes = 256 << 10
 )
 
 // Zstd is the codec of files that only this service's engine reads.
@@ -26,15 +29,24 @@ var Zstd compress.Codec = &zstd.Codec{Level: zstd.SpeedFastest}
 
 // Writer writes one file. A row is given whole, or as one call for each column and then EndRow.
 type Writer struct {
+	// open starts the file, once the first batch has shown which columns repeat.
+	open   func() *parquet.Writer
 	file   *parquet.Writer
 	shapes []shape
-	// leaves has the batch's values by leaf column, and arena the bytes that they point to.
-	leaves         [][]parquet.Value
-	arena          []byte
+	// One batch is gathered while the other is encoded, which writes nothing but memory.
+	batch
+	spare          batch
+	encoding       errgroup.Group
 	batched, taken int
 	// Rows counts the rows so far, and Values each column's values that are not NULL.
 	Rows   int64
 	Values []int64
+}
+
+// batch has values by leaf column, and the bytes that they point to.
+type batch struct {
+	leaves [][]parquet.Value
+	arena  []byte
 }
 
 // NewWriter starts a file with these columns, all of which may be NULL.
@@ -50,11 +62,12 @@ func NewLeafWriter(out io.Writer, codec compress.Codec, root parquet.Node) *Writ
 	schema := parquet.NewSchema("tablemount", root)
 	leaves := len(schema.Columns())
 	page := min(pageBytes, allPageBytes/max(leaves, 1))
-	return &Writer{
-		leaves: make([][]parquet.Value, leaves),
-		file: parquet.NewWriter(out, schema, parquet.Compression(codec), parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain),
-			parquet.PageBufferSize(page), parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(page))),
+	w := &Writer{batch: batch{leaves: make([][]parquet.Value, leaves)}, spare: batch{leaves: make([][]parquet.Value, leaves)}}
+	w.open = func() *parquet.Writer {
+		return parquet.NewWriter(out, withDictionaries(schema, w.leaves), parquet.Compression(codec), parquet.DataPageVersion(1),
+			parquet.DefaultEncoding(&parquet.Plain), parquet.PageBufferSize(page), parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(page)))
 	}
+	return w
 }
 
 // Null gives a column no value.
@@ -68,6 +81,9 @@ func (w *Writer) Integer(column int, n int64) {
 		w.put(column, parquet.Int64Value(n))
 	}
 }
+
+// Boolean gives a BOOLEAN column its value.
+func (w *Writer) Boolean(column int, b bool) { w.put(column, parquet.BooleanValue(b)) }
 
 // Text gives a VARCHAR column its value. It does not keep the slice.
 func (w *Writer) Text(column int, text []byte) { w.put(column, parquet.ByteArrayValue(w.keep(text))) }
@@ -115,24 +131,36 @@ func (w *Writer) EndRow() error {
 		return err
 	}
 	w.taken = 0
+	if err := w.encoding.Wait(); err != nil {
+		return err
+	}
 	return w.file.Flush()
 }
 
 func (w *Writer) endBatch() error {
-	for i, column := range w.file.ColumnWriters() {
-		if _, err := column.WriteRowValues(w.leaves[i]); err != nil {
-			return err
-		}
-		clear(w.leaves[i])
-		w.leaves[i] = w.leaves[i][:0]
+	if err := w.encoding.Wait(); err != nil {
+		return err
 	}
-	w.arena, w.taken, w.batched = w.arena[:0], w.taken+w.batched, 0
+	if w.file == nil {
+		w.file = w.open()
+	}
+	full, columns := w.batch, w.file.ColumnWriters()
+	w.batch, w.spare, w.taken, w.batched = batch{w.spare.leaves, w.spare.arena[:0]}, full, w.taken+w.batched, 0
+	w.encoding.Go(func() (err error) {
+		defer refusal.Recover(&err)
+		for i := 0; i < len(columns) && err == nil; i++ {
+			_, err = columns[i].WriteRowValues(full.leaves[i])
+			clear(full.leaves[i])
+			full.leaves[i] = full.leaves[i][:0]
+		}
+		return err
+	})
 	return nil
 }
 
 // Close ends the file, and leaves its destination open.
 func (w *Writer) Close() error {
-	if err := w.endBatch(); err != nil {
+	if err := cmp.Or(w.endBatch(), w.encoding.Wait()); err != nil {
 		return err
 	}
 	return w.file.Close()
