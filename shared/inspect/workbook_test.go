@@ -33,6 +33,7 @@ func TestAColumnHasItsCellsOwnType(t *testing.T) {
 		"digits stored as text":  {[]string{"'7", "'12"}, "v\n7\n12", "stored as text"},
 		"text keeps its spaces":  {[]string{" a ", "b_x000D__x000A_c", "<&>"}, "v\n a \nb\r\nc\n<&>", ""},
 		"whole numbers":          {[]string{"7", "", "-12"}, "v BIGINT\n7\n∅\n-12", ""},
+		"other spellings":        {[]string{"07", "1.50", "2.", ".5"}, "v DECIMAL(18,1)\n70e-1\n15e-1\n20e-1\n5e-1", ""},
 		"binary noise":           {[]string{"0.30000000000000004", "1.1000000000000001"}, "v DECIMAL(18,1)\n3e-1\n11e-1", ""},
 		"calculated numbers":     {[]string{"0.33333333333333331", "1E-20", "1E300"}, "v DOUBLE\n0.333333333333333\n1e-20\n1e+300", ""},
 		"sixteen digits":         {[]string{"1234567890123456"}, "v BIGINT\n1234567890123460", "rounded to 15"},

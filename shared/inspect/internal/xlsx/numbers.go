@@ -25,6 +25,20 @@ func shown(stored []byte) (number float64, ok bool) {
 	return number, true
 }
 
+// isPlainest reports whether a number is stored as appendNumber would write it, as most are.
+func isPlainest(stored []byte) bool {
+	points := 0
+	for _, b := range stored {
+		if b == '.' {
+			points++
+		} else if b-'0' > 9 {
+			return false
+		}
+	}
+	last := stored[len(stored)-1]
+	return len(stored) <= shownDigits && stored[0] > '0' && (points == 0 || (points == 1 && last > '0'))
+}
+
 func appendNumber(text []byte, number float64) []byte {
 	switch size := math.Abs(number); {
 	case size == 0:

@@ -250,6 +250,10 @@ func (r *sheetReader) cellOf(stored storedKind, format look) Cell {
 }
 
 func (r *sheetReader) appendStoredNumber(format look) (kind Kind) {
+	if format == asNumber && isPlainest(r.stored) {
+		r.texts = append(r.texts, r.stored...)
+		return Number
+	}
 	number, isNumber := shown(r.stored)
 	switch {
 	case !isNumber: // a writer that forgot to say that it is text
