@@ -66,7 +66,7 @@ FUZZTIME ?= 10m
 fuzz: ## Fuzz each parser for FUZZTIME
 	@for package in $$(go list ./shared/inspect/...); do \
 		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz' || true); do \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$package; \
 		done; \
 	done
 

@@ -42,18 +42,23 @@ func identify(ctx context.Context, src report.Source, opts report.Options) (cont
 	if err := c.findFormat(ctx, head, opts); err != nil {
 		return c, err
 	}
-	if name := src.Name(); strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
+	c.findObstacle(opts.Overrides)
+	return c, nil
+}
+
+// findObstacle adds those that lie in the name or the options.
+func (c *content) findObstacle(given report.Overrides) {
+	if name := c.src.Name(); strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
 		c.obstacle = refusal.New(refusal.BadFile, "hidden_name",
 			fmt.Sprintf("The name %q starts with %q, and the engine skips such a file.", name, name[:1]), "Upload it under another name.")
 	}
-	switch given := opts.Overrides; {
+	switch {
 	case c.obstacle != nil:
 	case c.format == report.CSV && given.Escape != "":
 		c.obstacle = refusal.New(refusal.BadFile, "needs_copy", "The engine cannot be trusted to read an `escape`.", "")
 	case c.format == report.JSONLines && given.RecordsPath != "":
 		c.obstacle = refusal.New(refusal.BadFile, "needs_copy", "The engine cannot follow a `records_path`.", "")
 	}
-	return c, nil
 }
 
 // findFormat holds the declared format against the first bytes.

@@ -90,7 +90,7 @@ func NeedsCopy(ctx context.Context, src report.Source, opts report.Options) (boo
 	opts.Limits = withDefaults(opts.Limits)
 	c, err := identify(ctx, src, opts)
 	if refusal.In(err) != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // no copy reads a file that is refused
 	}
 	return c.obstacle != nil, err
 }

@@ -24,7 +24,7 @@ func inspectWorkbook(ctx context.Context, src report.Source, opts report.Options
 	}
 	area, err := book.Choose(xlsx.Choice{Sheet: opts.Overrides.Sheet, Range: opts.Overrides.Range, Earlier: cmp.Or(opts.Sheet, likelySheet(opts.LikelySheet, sheets))}, sheets)
 	if refused := refusal.In(err); refused != nil {
-		return report.Report{Format: report.XLSX, Workbook: &report.Workbook{Sheets: sheets}, Problems: []refusal.Refusal{*refused}}, nil
+		return report.Report{Format: report.XLSX, Workbook: &report.Workbook{Sheets: sheets}, Problems: []refusal.Refusal{*refused}}, nil //nolint:nilerr // it is in the report
 	} else if err != nil {
 		return report.Report{}, err
 	}

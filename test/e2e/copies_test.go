@@ -105,9 +105,9 @@ func TestATableKeepsItsSheetAndItsTypesThroughOtherFiles(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)
 	actual := workbook.Of("Actual", "id|paid\n1|1234.5")
-	table := d.Analyst.Register(d.Analyst.Upload("jan.xlsx", workbook.With(actual)), named("sales"))
+	d.Analyst.Register(d.Analyst.Upload("jan.xlsx", workbook.With(actual)), named("sales"))
 	file := d.Analyst.Upload("feb.xlsx", workbook.With(workbook.Of("Budget", "id|paid\n9|9"), actual))
-	table = d.Analyst.Register(file, named("sales"))
+	table := d.Analyst.Register(file, named("sales"))
 	assert.Equal(t, []string{`[1,"1234.5"]`}, d.Contents(table))
 
 	d.Analyst.Do(http.MethodPut, file.Path("content?name=feb.csv"), "id;paid\n3;1,250\n").Is(http.StatusOK)

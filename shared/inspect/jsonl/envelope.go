@@ -86,7 +86,7 @@ func (e *envelopes) Read(p []byte) (int, error) {
 	}
 	n, err := e.src.Read(p[:min(len(p), 32<<10)])
 	e.read, e.lineFeeds = e.read+int64(n), e.lineFeeds+int64(bytes.Count(p[:n], []byte("\n")))
-	if e.start = append(e.start, p[:min(n, windowBytes-len(e.start))]...); err != io.EOF { //nolint:errorlint // as above
+	if e.start = append(e.start, p[:min(n, windowBytes-len(e.start))]...); err != io.EOF {
 		e.failed = err
 	}
 	return n, err

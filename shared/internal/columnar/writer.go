@@ -30,8 +30,8 @@ var Zstd compress.Codec = &zstd.Codec{Level: zstd.SpeedFastest}
 // Writer writes one file. A row is given whole, or as one call for each column and then EndRow.
 type Writer struct {
 	// open starts the file, once the first batch has shown which columns repeat.
-	open   func() *parquet.Writer
-	file   *parquet.Writer
+	open   func() *parquet.GenericWriter[any]
+	file   *parquet.GenericWriter[any]
 	shapes []shape
 	// One batch is gathered while the other is encoded, which writes nothing but memory.
 	batch
@@ -63,8 +63,8 @@ func NewLeafWriter(out io.Writer, codec compress.Codec, root parquet.Node) *Writ
 	leaves := len(schema.Columns())
 	page := min(pageBytes, allPageBytes/max(leaves, 1))
 	w := &Writer{batch: batch{leaves: make([][]parquet.Value, leaves)}, spare: batch{leaves: make([][]parquet.Value, leaves)}}
-	w.open = func() *parquet.Writer {
-		return parquet.NewWriter(out, withDictionaries(schema, w.leaves), parquet.Compression(codec), parquet.DataPageVersion(1),
+	w.open = func() *parquet.GenericWriter[any] {
+		return parquet.NewGenericWriter[any](out, withDictionaries(schema, w.leaves), parquet.Compression(codec), parquet.DataPageVersion(1),
 			parquet.DefaultEncoding(&parquet.Plain), parquet.PageBufferSize(page), parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(page)))
 	}
 	return w

@@ -38,7 +38,7 @@ func (b *bounded) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil { // the tokenizer takes nothing for the end
 		n, err = b.Reader.Read(p)
 	}
-	if b.sinceToken += n; err != io.EOF { //nolint:errorlint // only io.EOF itself ends a stream
+	if b.sinceToken += n; err != io.EOF {
 		b.failed = err
 	}
 	return n, err
@@ -115,7 +115,7 @@ func (t *tokens) attribute() (key, value []byte) {
 
 // text appends the text of the element that has just opened.
 func (t *tokens) text(element string, to []byte) []byte {
-	for t.within(element, &to) { //nolint:revive // within gathers the text
+	for t.within(element, &to) { // within gathers the text
 	}
 	return to
 }
