@@ -91,7 +91,7 @@ linters:
           files: ["${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,managed,operations,registry}/**", "!$test"]
           deny: [*upward]
           allow: [
-            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *version, *columnar, *inspect, *objectstore, *postgres,
+            *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *sqltype, *version, *columnar, *inspect, *objectstore, *postgres,
             &lake github.com/tablemount/tablemount/shared/lake,
             &queue github.com/tablemount/tablemount/shared/queue,
             &secrets github.com/tablemount/tablemount/shared/secrets,

@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/tablemount/tablemount/shared/internal/columnar"
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -14,17 +15,36 @@ import (
 type parquetEncoder struct {
 	writer  *columnar.Writer
 	columns []trino.Field
+	values  []sqltype.Value
 }
 
 func newParquet(out io.Writer, columns []trino.Field) (encoder, error) {
-	return &parquetEncoder{writer: columnar.NewWriter(out, &parquet.Snappy, columns), columns: columns}, nil
+	return &parquetEncoder{writer: columnar.NewWriter(out, &parquet.Snappy, storedType(trino.DataType{Fields: columns}).Fields), columns: columns}, nil
 }
 
-func (e *parquetEncoder) row(values []trino.Value) error { return e.writer.Row(values) }
+func storedType(t trino.DataType) sqltype.DataType {
+	stored := sqltype.DataType{Base: t.Base, Precision: t.Precision, Scale: t.Scale}
+	for _, field := range t.Fields {
+		stored.Fields = append(stored.Fields, sqltype.Field{Name: field.Name, Type: storedType(field.Type)})
+	}
+	return stored
+}
+
+func appendStored(stored []sqltype.Value, values []trino.Value) []sqltype.Value {
+	for _, v := range values {
+		stored = append(stored, sqltype.Value{Null: v.Null, Text: v.Text, Items: appendStored(nil, v.Items)})
+	}
+	return stored
+}
+
+func (e *parquetEncoder) row(values []trino.Value) error {
+	e.values = appendStored(e.values[:0], values)
+	return e.writer.Row(e.values)
+}
 
 func (e *parquetEncoder) finish() ([]string, error) {
 	asText := columnsHolding(e.columns, func(t trino.DataType) bool {
-		return !columnar.IsTyped(t, true) && !t.Nested() && !isText(t)
+		return !columnar.IsTyped(storedType(t), true) && !t.Nested() && !isText(t)
 	})
 	for _, name := range columnsHolding(e.columns, holdsUUID) {
 		if !slices.Contains(asText, name) {

@@ -17,18 +17,17 @@ import (
 
 	driver "github.com/trinodb/trino-go-client/trino"
 
-	"github.com/tablemount/tablemount/shared/internal/sqltype"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
-type (
-	// DataType is the type of a result's column, taken apart.
-	DataType = sqltype.DataType
-	// Field is a column, or a part of a nested type.
-	Field = sqltype.Field
-	// Value is one value of a result, with nothing rounded.
-	Value = sqltype.Value
-)
+// Value is one value of a result, with nothing rounded.
+type Value struct {
+	Null bool
+	// Text is a scalar as the engine writes it, with bytes in base64.
+	Text string
+	// Items are an ARRAY's elements, a ROW's fields, or a MAP's keys and values in turn.
+	Items []Value
+}
 
 // Sink takes a whole result. An error from it ends the query.
 type Sink interface {
@@ -87,19 +86,19 @@ func exactColumns(rows *sql.Rows) ([]Field, error) {
 	types, err := rows.ColumnTypes()
 	columns := make([]Field, len(types))
 	for i, t := range types {
-		columns[i] = Field{Name: t.Name(), Type: sqltype.Parse(t.DatabaseTypeName())}
+		columns[i] = Field{Name: t.Name(), Type: parseDataType(t.DatabaseTypeName())}
 		if precision, scale, ok := t.DecimalSize(); ok {
 			columns[i].Type.Precision, columns[i].Type.Scale = int(precision), int(scale)
 		}
-		if fault := inexactness(columns[i].Type); fault != "" {
+		if fault := columns[i].Type.fault(); fault != "" {
 			return nil, inexact(fmt.Sprintf("The column %q holds %s, which cannot be fetched exactly.", t.Name(), fault))
 		}
 	}
 	return columns, err
 }
 
-// inexactness names what the protocol or the driver would change in the type's values, or returns "".
-func inexactness(t DataType) string {
+// fault names what the protocol or the driver would change in the type's values, or returns "".
+func (t DataType) fault() string {
 	switch {
 	case strings.HasPrefix(t.Base, "TIME") && t.Precision > 9:
 		return "times finer than a nanosecond"
@@ -107,7 +106,7 @@ func inexactness(t DataType) string {
 		return "a MAP with nested keys"
 	}
 	for _, f := range t.Fields {
-		if fault := inexactness(f.Type); fault != "" {
+		if fault := f.Type.fault(); fault != "" {
 			return fault
 		}
 	}

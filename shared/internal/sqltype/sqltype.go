@@ -33,9 +33,6 @@ type Value struct {
 	Items []Value
 }
 
-// Nested reports whether the type's values are made of other values.
-func (t DataType) Nested() bool { return len(t.Fields) > 0 }
-
 // Parse reads a type as the driver or a report spells it, in upper case.
 func Parse(text string) DataType {
 	base, _, parameterized := strings.Cut(text, "(")
