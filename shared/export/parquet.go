@@ -44,7 +44,7 @@ func (e *parquetEncoder) row(values []trino.Value) error {
 
 func (e *parquetEncoder) finish() ([]string, error) {
 	asText := columnsHolding(e.columns, func(t trino.DataType) bool {
-		return !columnar.IsTyped(storedType(t), true) && !t.Nested() && !isText(t)
+		return !columnar.IsTyped(storedType(t)) && !t.Nested() && !isText(t)
 	})
 	for _, name := range columnsHolding(e.columns, holdsUUID) {
 		if !slices.Contains(asText, name) {

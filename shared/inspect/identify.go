@@ -69,7 +69,7 @@ func (c *content) findFormat(ctx context.Context, head start, opts report.Option
 		c.format, c.obstacle = report.Parquet, unsupportedFormat("The file is Parquet, but is not named or typed as Parquet.", "Upload it under a name that ends in .parquet.")
 		return nil
 	case c.format == report.Parquet && head.is(gzipOrZstd):
-		return unsupportedFormat("The file is compressed as a whole, which a Parquet file cannot be.", "Decompress it, and upload that.")
+		return packedParquet()
 	case c.format == report.Parquet && !strings.HasPrefix(string(head), "PAR"):
 		return refusal.New(refusal.BadFile, "not_parquet", "The file is named or typed as Parquet, but it does not start as a Parquet file does.", otherFormat)
 	case c.format == report.Parquet:
@@ -94,7 +94,7 @@ func (c *content) findFormat(ctx context.Context, head start, opts report.Option
 	case err != nil:
 		return err
 	case inside.is(parquetStart):
-		return unsupportedFormat("The file is compressed as a whole, which a Parquet file cannot be.", "Decompress it, and upload that.")
+		return packedParquet()
 	case c.format == "" && inside.is(jsonStart):
 		c.format, c.guessed = report.JSONLines, true
 	case c.format == "" || c.format == report.XLSX:
@@ -104,6 +104,10 @@ func (c *content) findFormat(ctx context.Context, head start, opts report.Option
 }
 
 const otherFormat = "If it is another format, give it that format's extension, or set `format`."
+
+func packedParquet() *refusal.Refusal {
+	return unsupportedFormat("The file is compressed as a whole, which a Parquet file cannot be.", "Decompress it, and upload that.")
+}
 
 func unknownFormat(name string) *refusal.Refusal {
 	return unsupportedFormat(fmt.Sprintf("Neither the name %q nor the content type says which format the file has.", name),

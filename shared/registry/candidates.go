@@ -11,7 +11,7 @@ import (
 // candidates returns the versions that a table could move to, newest first, and whether its own is gone.
 func candidates(trail files.Trail, reg record.Registration) (newer []record.Version, servedGone bool) {
 	served := trail.Index(reg.Version)
-	_, overwritten := overwriter(trail, reg)
+	successor, overwritten := overwriter(trail, reg)
 	switch copied := reg.Served.Copy != ""; {
 	case copied && !reg.Settings.Follow:
 		return nil, false
@@ -29,8 +29,8 @@ func candidates(trail files.Trail, reg record.Registration) (newer []record.Vers
 		return trail.WithoutOutdatedRepairs(trail.Versions, reg.Version), true
 	}
 	// A pinned table whose key was overwritten reads the new bytes, so its columns must match them.
-	if v, found := overwriter(trail, reg); found {
-		newer = append(newer, v)
+	if overwritten {
+		newer = append(newer, successor)
 	}
 	return newer, served < 0
 }

@@ -56,7 +56,6 @@ type castColumn struct {
 }
 
 func newCaster(w io.Writer, columns []report.Column, rows int64) *caster {
-	const shortDecimal = 18
 	c := &caster{out: copies.NewWriter(w, columns), rows: rows}
 	for _, column := range columns {
 		precision, scale, _ := column.Type.Decimal()

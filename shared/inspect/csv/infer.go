@@ -121,7 +121,7 @@ func (t *typer) candidates(was report.Type) []report.Type {
 // numberTypes lists the types that the numbers call for, with at least the given digits.
 func (t *typer) numberTypes(whole, scale int) []report.Type {
 	n := t.chooseMark(strict)
-	const shortDecimal, mostTypedDecimals = 18, 9
+	const mostTypedDecimals = 9
 	switch {
 	case n.Exponent.Found(), t.inSheet && (n.Scale > mostTypedDecimals || n.Whole+n.Scale > shortDecimal): // a workbook calculates in DOUBLE
 		return []report.Type{report.Double}
@@ -135,3 +135,6 @@ func (t *typer) numberTypes(whole, scale int) []report.Type {
 	}
 	return []report.Type{report.DecimalType(values.MaxDigits, scale)}
 }
+
+// shortDecimal is the most digits of a DECIMAL that is stored as an integer.
+const shortDecimal = 18

@@ -83,7 +83,7 @@ func (p *pass) faults(head []byte) []refusal.Refusal {
 	if s.tooLong.count > 0 {
 		faults = append(faults, p.tooManyValues(head))
 	}
-	if s.unnamed.count > 0 {
+	if s.layout.rowNames && s.short.count > 0 {
 		faults = append(faults, s.unevenRows())
 	}
 	if _, row := s.comments.rowsFilter(s.width); row > 0 && !p.copying {

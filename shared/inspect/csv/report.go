@@ -31,7 +31,8 @@ func (p *pass) report(preview []byte) report.Report {
 		DecimalMark: p.given.decimalMark, DateOrder: p.given.dateOrder, FirstRowDiffers: s.layout.firstRowDiffers,
 		Tidy: p.tidy, Header: report.HeaderShape{RowNames: s.layout.rowNames, Names: s.layout.names}, FirstRows: s.firstRows,
 	}
-	rep.CSVRows.Comments, _ = s.comments.rowsFilter(s.width)
+	comments, confused := s.comments.rowsFilter(s.width)
+	rep.CSVRows.Comments = comments
 	if last := s.line - 1; p.window.unended && len(s.footer) == 0 && s.short.count == 1 && s.short.lines[0] == last {
 		rep.CutAt = last
 	}
@@ -68,7 +69,6 @@ func (p *pass) report(preview []byte) report.Report {
 	s.tidyText(&rep)
 	rep.Problems = append([]refusal.Refusal{}, p.problems(rep.Columns, preview)...)
 	if p.copying {
-		_, confused := s.comments.rowsFilter(s.width)
 		rep.Copier, rep.OnlyAsCopy = p.copier(), confused > 0 || len(p.defects(rep.Columns)) > 0
 	}
 	if used < s.width {

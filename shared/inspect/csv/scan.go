@@ -58,8 +58,7 @@ type findings struct {
 	tooLong, broken, misread   tally
 	blank, filler, padded      tally
 	longer                     tally // than the header, and given columns
-	short                      tally // exact up to 2
-	unnamed                    tally // too short to have a name, among rows that do
+	short                      tally // exact up to 2, and among rows that have names
 	mostValues                 int
 	backslashed                bool   // a quote or a separator follows a backslash in a record that is too long
 	longMarker                 string // what every record that is too long starts with

@@ -180,9 +180,7 @@ func (s *scanner) takeRow() bool {
 		return false
 	}
 	if s.rows++; p.fields < s.width {
-		if s.short.add(s.line); s.layout.rowNames {
-			s.unnamed.add(s.line)
-		}
+		s.short.add(s.line)
 	}
 	s.cells, s.spacing = s.cells[:0], s.spacing.after(p.cells)
 	for i, c := range cells {

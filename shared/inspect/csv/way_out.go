@@ -96,7 +96,7 @@ func (s *scanner) unclosedQuote(raw []byte) error {
 
 // unevenRows refuses a file whose first rows have names, and whose later ones do not all.
 func (s *scanner) unevenRows() refusal.Refusal {
-	t := &s.unnamed
+	t := &s.short
 	return t.refusal(codeTooManyValues, nil,
 		fmt.Sprintf("The first rows have one value more than the header, as rows with names do, and %s not (%s).", counted(t.count, "record has", "records have"), t.where()),
 		"Give every column a heading. To keep every value where it stands, in further columns, set `extra_columns` to `true`.")

@@ -25,9 +25,9 @@ func leafOf(t sqltype.DataType, topLevel bool) (parquet.Node, conversion) {
 	return Bytes(parquet.String()), func(text string) (parquet.Value, error) { return parquet.ByteArrayValue([]byte(text)), nil }
 }
 
-// IsTyped reports whether a scalar is stored under its own type, and not as text.
-func IsTyped(t sqltype.DataType, topLevel bool) bool {
-	_, convert := typedLeaf(t, topLevel)
+// IsTyped reports whether a column of scalars is stored under its own type, and not as text.
+func IsTyped(t sqltype.DataType) bool {
+	_, convert := typedLeaf(t, true)
 	return convert != nil
 }
 

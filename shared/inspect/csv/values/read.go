@@ -64,9 +64,12 @@ func (q *Quantity) Plain(scale int) string {
 
 // ReadTime reads a date or a time in a column's layout. One that has a zone becomes UTC.
 func ReadTime(value []byte, layout Layout, monthFirst, loosely bool) (time.Time, bool) {
-	m, ok := parseMoment(value)
+	var m moment
+	var ok bool
 	if loosely {
 		m, ok = parseLooseMoment(value, layout.YearFirst)
+	} else {
+		m, ok = parseMoment(value)
 	}
 	if monthFirst && !m.layout.IsOrdered() {
 		m.day, m.month = m.month, m.day
