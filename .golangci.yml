@@ -31,7 +31,7 @@ linters:
           files:
             - "${base-path}/shared/**"
             - "!${base-path}/shared/{client,inspect,lake,objectstore,postgres,queue,secrets,trino}/**"
-            - "!${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,managed,operations,registry}/**"
+            - "!${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,internal/parts,managed,operations,registry}/**"
             - "!${base-path}/shared/{api,mcp,portal,restcatalog,apigateway,app,server,trigger}/**"
             - "!$test"
           deny:
@@ -88,7 +88,7 @@ linters:
           ]
         rules:
           list-mode: lax
-          files: ["${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,managed,operations,registry}/**", "!$test"]
+          files: ["${base-path}/shared/{audit,auth,doctor,export,files,internal/admission,internal/idempotency,internal/parts,managed,operations,registry}/**", "!$test"]
           deny: [*upward]
           allow: [
             *config, *invocation, *logging, *metrics, *origin, *record, *refusal, *sqltype, *version, *columnar, *inspect, *objectstore, *postgres,
@@ -103,6 +103,7 @@ linters:
             &files github.com/tablemount/tablemount/shared/files,
             &admission github.com/tablemount/tablemount/shared/internal/admission,
             github.com/tablemount/tablemount/shared/internal/idempotency,
+            github.com/tablemount/tablemount/shared/internal/parts,
             &managed github.com/tablemount/tablemount/shared/managed,
             &operations github.com/tablemount/tablemount/shared/operations,
             &registry github.com/tablemount/tablemount/shared/registry,

@@ -11,6 +11,7 @@ connections:
     schema: uploads
     backing_schema: backing
     backing_schema_private: true # only with the access rules of docs/trino.md
+    folder_catalog: lake # an Iceberg catalog, for tables over folders
     registrar:
       user: registrar
       password: {secrets_manager: tablemount/trino-registrar}

@@ -25,6 +25,7 @@ type choiceFlags struct {
 	footerRows                  int
 	columnTypes, nullValues     []string
 	onSchemaChange, storage     string
+	onBadPart                   string
 	dialect                     client.Dialect
 }
 
@@ -34,6 +35,8 @@ func (f *choiceFlags) add(cmd *cobra.Command) {
 	f.flags.BoolVar(&f.repair, "repair", false, "save a corrected version of a file that cannot be read as it is")
 	f.flags.StringVar(&f.onSchemaChange, "on-schema-change", "", "the `rule` for a version with other columns: follow, additive or freeze")
 	restrict(cmd, "on-schema-change", string(client.FollowAnyChange), string(client.AdditiveOnly), string(client.Frozen))
+	f.flags.StringVar(&f.onBadPart, "on-bad-part", "", "the `rule` for a part of a folder that cannot be read: refuse holds the whole set back, and leave_out publishes the rest")
+	restrict(cmd, "on-bad-part", string(client.RefuseSet), string(client.LeaveOut))
 	f.addTypes(cmd)
 }
 
@@ -85,7 +88,8 @@ func (f *choiceFlags) edit() (client.TableEdit, error) {
 	}
 	edit := client.TableEdit{
 		Follow: given(f, "follow", &f.follow), Repair: given(f, "repair", &f.repair), Typed: given(f, "typed", &f.typed), Tidy: given(f, "tidy", &f.tidy),
-		OnSchemaChange: client.SchemaRule(f.onSchemaChange), Storage: (*client.Storage)(given(f, "storage", &f.storage)), ColumnTypes: map[string]string{},
+		OnSchemaChange: client.SchemaRule(f.onSchemaChange), OnBadPart: client.BadPartRule(f.onBadPart),
+		Storage: (*client.Storage)(given(f, "storage", &f.storage)), ColumnTypes: map[string]string{},
 		Options: client.DialectEdit{
 			Delimiter: given(f, "delimiter", &f.dialect.Delimiter), Quote: given(f, "quote", &f.dialect.Quote),
 			Encoding: given(f, "encoding", &f.dialect.Encoding), HeaderRow: given(f, "header-row", &f.dialect.HeaderRow),
@@ -152,6 +156,7 @@ func spellChoices(r client.Registration) (flags []string) {
 		add(true, "--column-type %q", column+"="+r.ColumnTypes[column])
 	}
 	add(r.OnSchemaChange != "" && r.OnSchemaChange != client.FollowAnyChange, "--on-schema-change %s", r.OnSchemaChange)
+	add(r.OnBadPart == client.LeaveOut, "--on-bad-part %s", r.OnBadPart)
 	add(r.Options.Delimiter != "", "--delimiter %q", r.Options.Delimiter)
 	add(r.Options.Quote != "", "--quote %q", r.Options.Quote)
 	add(r.Options.Encoding != "", "--encoding %q", r.Options.Encoding)

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const rootHelp = `Query a CSV, JSON, Parquet or Excel file in S3 as a Trino table.
+const rootHelp = `Query a CSV, JSON, Parquet or Excel file in S3, or a folder of them, as a Trino table.
 
 Commands call the service that --url and --token name, or else TABLEMOUNT_URL and
 TABLEMOUNT_TOKEN. With neither, they call the local stack.

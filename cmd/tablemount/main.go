@@ -25,14 +25,14 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tablemount",
-		Short:         "Query a CSV, JSON, Parquet or Excel file in S3 as a Trino table",
+		Short:         "Query a CSV, JSON, Parquet or Excel file in S3, or a folder of them, as a Trino table",
 		Long:          rootHelp,
 		Example:       rootExample,
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	addGroup(root, "Tables:", newMountCommand(), newTablesCommand(), newEditCommand(), newMoveCommand(), newHistoryCommand(), newUnmountCommand(),
+	addGroup(root, "Tables:", newMountCommand(), newTablesCommand(), newEditCommand(), newMoveCommand(), newHistoryCommand(), newPartsCommand(), newUnmountCommand(),
 		newQueryCommand(), newExportCommand(), newManagedCommand())
 	addGroup(root, "Files:", newPushCommand(), newFilesCommand(), newInspectCommand())
 	addGroup(root, "Administration:", newDoctorCommand(), newAuditCommand(), newSweepCommand(), newKeysCommand())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,11 +17,12 @@ import (
 
 type mountCommand struct {
 	remote
-	upload                  uploadFlags
-	choices                 choiceFlags
-	name, connection, match string
-	reset, acceptColumns    bool
-	replace, allSheets      bool
+	upload               uploadFlags
+	choices              choiceFlags
+	name, connection     string
+	folder               folderFlags
+	reset, acceptColumns bool
+	replace, allSheets   bool
 	// sheet is set for each table of --all-sheets.
 	sheet  string
 	target targetFlags
@@ -29,16 +31,21 @@ type mountCommand struct {
 func newMountCommand() *cobra.Command {
 	m := &mountCommand{}
 	cmd := &cobra.Command{
-		Use:   "mount FILE|s3://BUCKET/KEY|REFERENCE",
-		Short: "Make a file a table, or bring its table up to date",
+		Use:   "mount FILE|FOLDER|s3://BUCKET/KEY|REFERENCE",
+		Short: "Make a file or a folder a table, or bring its table up to date",
 		Long: `Upload a file if it is not in S3 yet, register it, and print the table and a query to start from.
 
 Run it again, and it writes a new version if the bytes differ and otherwise changes nothing.
-The table keeps its id, its name and every earlier choice that no flag changes.`,
+The table keeps its id, its name and every earlier choice that no flag changes.
+
+With --all, every matching file of a folder is a part of one table. A local folder is uploaded,
+and later runs send only what has changed, and remove what is no longer there.`,
 		Example: `  tablemount mount vendors.csv
   tablemount mount --typed --repair --name rebates 'Q3 export.csv'
   tablemount mount budget.xlsx --all-sheets
   tablemount mount s3://vendor-drops/acme/ --match 'keys_*.csv' --storage copy
+  tablemount mount s3://vendor-drops/orders/ --match '**/*.csv' --all --typed
+  tablemount mount ./exports --all
   curl -s https://example.com/feed.jsonl | tablemount mount - --as feed.jsonl
   table=$(tablemount mount --json vendors.csv | jq -r .query_table)`,
 		Args: cobra.ExactArgs(1),
@@ -47,7 +54,7 @@ The table keeps its id, its name and every earlier choice that no flag changes.`
 	m.addFlags(cmd)
 	m.addConnectionFlag(cmd, &m.connection, "the connection's `name` (default: the table's own, $"+connectionVariable+", or your only one)")
 	cmd.Flags().StringVarP(&m.name, "name", "n", "", "the table's `name`, after your persona's prefix (default: the file's)")
-	cmd.Flags().StringVar(&m.match, "match", "", "follow the newest key under an s3:// folder that matches this `glob`")
+	m.folder.add(cmd)
 	m.upload.add(cmd)
 	cmd.Flags().StringVar(&m.upload.key, "idempotency-key", "", "a `word` that makes a repeat of this command store no second version")
 	m.choices.add(cmd)
@@ -67,6 +74,9 @@ type mounted struct {
 }
 
 func (m *mountCommand) mount(ctx context.Context, s *session, args []string) error {
+	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+		return m.mountFolder(ctx, s, args[0])
+	}
 	source, err := m.openSource(ctx, s, args[0])
 	if err != nil {
 		return err
@@ -109,6 +119,11 @@ func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSour
 		return file, err
 	}
 	s.remark("%s", file.sentence())
+	s.remarkOnTables(&file, earlier)
+	return file, nil
+}
+
+func (s *session) remarkOnTables(file *stored, earlier *client.Table) {
 	if earlier != nil {
 		// That it is behind is no news here: it is about to be registered again.
 		file.TableChanges = slices.DeleteFunc(file.TableChanges, func(change string) bool {
@@ -118,7 +133,6 @@ func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSour
 	for _, change := range file.TableChanges {
 		s.remark("%s", inFlags(change))
 	}
-	return file, nil
 }
 
 func (m *mountCommand) register(ctx context.Context, s *session, file stored, earlier *client.Table, request client.Registration) (mounted, error) {

@@ -16,6 +16,8 @@ type mountSource struct {
 	local *localFile
 	// files are newest first.
 	files []fileWithTables
+	// folder is the name of a local folder.
+	folder string
 }
 
 type fileWithTables struct {
@@ -30,6 +32,16 @@ func (source mountSource) name() string {
 	return source.files[0].Name
 }
 
+func (source mountSource) tableName(asked string) (string, error) {
+	switch {
+	case source.folder != "":
+		return registry.NameForFolder(source.me.Persona, asked, source.folder)
+	case source.local == nil && source.files[0].Mode == client.All:
+		return registry.NameForFolder(source.me.Persona, asked, source.files[0].Label)
+	}
+	return registry.NameFor(source.me.Persona, asked, source.name())
+}
+
 func (source mountSource) close() {
 	if source.local != nil {
 		source.local.Close()
@@ -39,8 +51,8 @@ func (source mountSource) close() {
 func (m *mountCommand) openSource(ctx context.Context, s *session, word string) (source mountSource, err error) {
 	inS3 := strings.HasPrefix(word, "s3://")
 	switch local := !inS3 && !isReference(word); {
-	case m.match != "" && !inS3:
-		return source, misuse("--match is for an s3:// folder")
+	case m.folder != folderFlags{} && !inS3:
+		return source, misuse("--match, --all, --order-by and --ready-marker are for a folder")
 	case !local && m.upload != uploadFlags{}:
 		return source, misuse("--as and --message are for a local file")
 	case local:
@@ -57,22 +69,30 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 	switch {
 	case source.local != nil:
 		files, err = s.FilesNamed(ctx, client.Resource, source.me.Address, source.local.name)
+		files = keep(files, func(f client.File) bool { return f.Mode != client.All })
 	case inS3:
-		files[0], err = s.AddObject(ctx, client.Location{URI: word, Match: m.match})
+		files[0], err = s.AddObject(ctx, m.folder.location(word))
 	default:
 		files[0], err = s.File(ctx, client.Reference(word))
 	}
-	for i := 0; err == nil && i < len(files); i++ {
-		source.files = append(source.files, fileWithTables{File: files[i]})
-		source.files[i].tables, err = s.TablesOver(ctx, files[i].Reference)
+	if err == nil {
+		source.files, err = s.withTables(ctx, files)
 	}
 	return source, err
+}
+
+func (s *session) withTables(ctx context.Context, files []client.File) (found []fileWithTables, err error) {
+	for i := 0; err == nil && i < len(files); i++ {
+		found = append(found, fileWithTables{File: files[i]})
+		found[i].tables, err = s.TablesOver(ctx, files[i].Reference)
+	}
+	return found, err
 }
 
 // earlierTable returns the caller's table that this mount is a repeat of, or nil.
 func (m *mountCommand) earlierTable(ctx context.Context, s *session, source mountSource) (*client.Table, error) {
 	// Should there be no such name, the service says why when it is asked to register.
-	name, _ := registry.NameFor(source.me.Persona, m.name, source.name())
+	name, _ := source.tableName(m.name)
 	mine := func(t client.Table) bool {
 		return t.RegisteredBy == source.me.Address && (m.connection == "" || t.Connection == m.connection)
 	}

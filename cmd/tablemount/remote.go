@@ -77,6 +77,7 @@ func (r *remote) open(cmd *cobra.Command) (*session, error) {
 		return nil, exitError{exitMisuse, err}
 	}
 	s.Waiting = func(id string) { s.remark("Waiting for operation %s, which goes on if you interrupt.", id) }
+	s.Advancing = s.backfillProgress()
 	return s, nil
 }
 

@@ -105,6 +105,9 @@ func (p *page) table(t client.Table) {
 	fact("Connection", t.Connection)
 	fact("State", strings.TrimSpace(stateWords[t.State]+". "+inFlags(t.FollowError)))
 	fact("Rows", strconv.FormatInt(t.RowCount, 10))
+	if t.File.Mode == client.All {
+		fact("Parts", strconv.Itoa(t.Parts))
+	}
 	fact("File", fmt.Sprintf("%s, version %d (%s)", shownAs(t.File.Source), t.Version, t.File.Reference))
 	fact("Sheet", t.Sheet)
 	if t.Storage == client.Copy {

@@ -65,15 +65,16 @@ func (s *Service) watchGrantedBuckets() {
 	if filters := s.keyFilters(); filters != nil {
 		detail["object"] = map[string]any{"key": filters}
 	}
-	watch := func(q queue, detailType string) {
+	watch := func(q queue, detailTypes ...string) {
 		rule := awsevents.NewRule(s.Construct, new(title(q.name)+"InGrantedBuckets"), &awsevents.RuleProps{
-			EventPattern: &awsevents.EventPattern{Source: list("aws.s3"), DetailType: list(detailType), Detail: &detail},
+			EventPattern: &awsevents.EventPattern{Source: list("aws.s3"), DetailType: list(detailTypes...), Detail: &detail},
 		})
 		// The stock SQS target would also let the rule read the queue's attributes.
 		rule.Node().DefaultChild().(awsevents.CfnRule).SetTargets([]any{&awsevents.CfnRule_TargetProperty{Id: new("queue"), Arn: q.QueueArn()}})
 		q.admit("events.amazonaws.com", condition{"ArnEquals": {"aws:SourceArn": {*rule.RuleArn()}}})
 	}
-	watch(s.queues.created, "Object Created")
+	// The other queue holds a deletion back for the grace period, and a part that is read in place must leave its table at once.
+	watch(s.queues.created, "Object Created", "Object Deleted")
 	watch(s.queues.removed, "Object Deleted")
 }
 

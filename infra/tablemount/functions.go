@@ -36,19 +36,18 @@ const (
 )
 
 type functionSpec struct {
-	name      Function
-	purpose   string
-	memoryMB  float64
-	timeout   time.Duration
-	sendsWork bool
+	name     Function
+	purpose  string
+	memoryMB float64
+	timeout  time.Duration
 }
 
 var functionSpecs = []functionSpec{
-	{API, "Answers API Gateway", oneCPU, gatewayTimeout, true},
-	{Follower, "Moves tables when an object is created", oneCPU, queueTimeout, false},
-	{Cleanup, "Drops or moves tables when an object is removed", 1024, queueTimeout, false},
-	{Sweeper, "Catches up with S3 on a schedule, migrates the database and issues keys", 1024, sweepTimeout, true},
-	{Worker, "Runs operations too long for one API call", oneCPU, queueTimeout, false},
+	{API, "Answers API Gateway", oneCPU, gatewayTimeout},
+	{Follower, "Moves tables when an object is created", oneCPU, queueTimeout},
+	{Cleanup, "Drops or moves tables when an object is removed", 1024, queueTimeout},
+	{Sweeper, "Catches up with S3 on a schedule, migrates the database and issues keys", 1024, sweepTimeout},
+	{Worker, "Runs operations too long for one API call", oneCPU, queueTimeout},
 }
 
 // title turns a part's name into the start of its construct id.

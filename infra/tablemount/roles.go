@@ -37,9 +37,8 @@ func allow(actions, resources []string, when condition) awsiam.PolicyStatement {
 func (s *Service) addRole(id string, spec functionSpec, logs awslogs.LogGroup) awsiam.Role {
 	statements := slices.Concat(s.filesAccess(), s.grantedAccess(), s.lakeAccess(spec.name), s.secretAccess(spec.name), s.networkAccess())
 	statements = append(statements, allow([]string{"logs:CreateLogStream", "logs:PutLogEvents"}, []string{*logs.LogGroupArn()}, nil))
-	if spec.sendsWork {
-		statements = append(statements, allow([]string{"sqs:SendMessage"}, []string{*s.queues.work.QueueArn()}, nil))
-	}
+	// Any function may meet a folder's backfill, and call on workers.
+	statements = append(statements, allow([]string{"sqs:SendMessage"}, []string{*s.queues.work.QueueArn()}, nil))
 	role := awsiam.NewRole(s.Construct, &id, &awsiam.RoleProps{AssumedBy: awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil)})
 	for _, statement := range statements {
 		role.AddToPolicy(statement)

@@ -11,6 +11,7 @@ connections:
     schema: uploads
     backing_schema: backing
     backing_schema_private: true
+    folder_catalog: lake
     registrar: {user: registrar}
     reader: {user: reader}
   - name: warehouse

@@ -35,7 +35,7 @@ type API struct {
 // New builds the routes and their OpenAPI document.
 func New(runner *operations.Runner, log *slog.Logger) *API {
 	cfg := huma.DefaultConfig("tablemount", version.String())
-	cfg.Info.Description = "Makes a CSV, JSON, Parquet or Excel file in S3 a Trino table, and keeps it on the file's newest version."
+	cfg.Info.Description = "Makes a CSV, JSON, Parquet or Excel file in S3, or a folder of them, a Trino table, and keeps it current."
 	cfg.OpenAPIPath = Prefix + "openapi"
 	cfg.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
 	cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", nil // no viewer from another host, and no $schema links
@@ -55,6 +55,7 @@ func New(runner *operations.Runner, log *slog.Logger) *API {
 	a.managedChangeRoutes()
 	a.engineTokenRoutes()
 	a.uploadRoutes()
+	a.folderRoutes()
 	a.exportRoutes()
 	a.operationRoutes()
 	a.adminRoutes()

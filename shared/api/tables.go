@@ -79,6 +79,12 @@ type tableHistoryInput struct {
 	Paging
 }
 
+type tablePartsInput struct {
+	ID    string             `path:"id" doc:"The registration's id"`
+	State registry.PartState `query:"state" enum:"served,held"`
+	Paging
+}
+
 type tableConnections struct {
 	Connections []registry.TableConnection `json:"connections"`
 }
@@ -111,6 +117,10 @@ func (a *API) tableRoutes() {
 	route(a, endpoint{http.MethodGet, "tables/{id}/history", "table-history", "List the versions that a table published or held, newest first", tag, http.StatusOK},
 		func(ctx context.Context, caller auth.Caller, in *tableHistoryInput) (registry.TableHistory, error) {
 			return a.registry.Verdicts(ctx, caller, in.ID, in.page())
+		})
+	route(a, endpoint{http.MethodGet, "tables/{id}/parts", "table-parts", "List the parts that a folder's table serves or holds back, by key", tag, http.StatusOK},
+		func(ctx context.Context, caller auth.Caller, in *tablePartsInput) (registry.TableParts, error) {
+			return a.registry.Parts(ctx, caller, in.ID, in.State, in.page())
 		})
 	rawRoute(a, endpoint{http.MethodDelete, "tables/{id}", "table-unregister", "Drop a table and keep its file", tag, http.StatusNoContent},
 		func(ctx context.Context, caller auth.Caller, in *tableInput) (*struct{}, error) {

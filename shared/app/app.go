@@ -63,6 +63,7 @@ func New(ctx context.Context, cfg *config.Config, base aws.Config, log *slog.Log
 	}
 	a.Registry.Chores = append(a.Registry.Chores, a.Operations.Revive, a.Registry.Files.ExpireUploads, a.Sessions.Expire, a.EngineTokens.Expire,
 		a.Operations.Managed.EndForgotten, a.Operations.Managed.Upkeep)
+	a.Registry.Summon = a.Operations.Summon
 	a.Registry.Subscribers = append(a.Registry.Subscribers, a.Operations.Managed.CatchUp)
 	return a, nil
 }

@@ -28,6 +28,8 @@ type Client struct {
 	DirectBytes int64
 	// Waiting, if set, is called when the service answers that the work goes on in an operation.
 	Waiting func(operationID string)
+	// Advancing, if set, is called with each answer about that operation: how far a folder has been read, or else the zero Advance.
+	Advancing func(Advance)
 
 	api   string
 	token string

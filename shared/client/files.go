@@ -56,19 +56,22 @@ func callFile[Out any](ctx context.Context, c *Client, method string, file Refer
 
 // File is a series of versions. Its bucket, key and size are those of the current one.
 type File struct {
-	ID         string    `json:"id"`
-	Reference  Reference `json:"reference"`
-	Kind       Kind      `json:"kind"`
-	Name       string    `json:"name"`
-	Label      string    `json:"label"`
-	Location   string    `json:"location,omitempty"`
-	Owner      string    `json:"owner"`
-	Version    int       `json:"version"`
-	Bucket     string    `json:"bucket"`
-	Key        string    `json:"key"`
-	Size       int64     `json:"size"`
-	URI        string    `json:"uri,omitempty"`
-	Match      string    `json:"match,omitempty"`
+	ID        string    `json:"id"`
+	Reference Reference `json:"reference"`
+	Kind      Kind      `json:"kind"`
+	Name      string    `json:"name"`
+	Label     string    `json:"label"`
+	Location  string    `json:"location,omitempty"`
+	Owner     string    `json:"owner"`
+	Version   int       `json:"version"`
+	Bucket    string    `json:"bucket"`
+	Key       string    `json:"key"`
+	Size      int64     `json:"size"`
+	URI       string    `json:"uri,omitempty"`
+	Match     string    `json:"match,omitempty"`
+	Folder
+	// Parts is how many the current version of a folder of parts has.
+	Parts      int       `json:"parts,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
 	ModifiedAt time.Time `json:"modified_at"`
 }
@@ -133,10 +136,11 @@ func (c *Client) DeleteFile(ctx context.Context, file Reference) error {
 	return c.delete(ctx, path)
 }
 
-// Location is a key in S3 or, with Match, a drop folder whose newest matching key is the current version.
+// Location is a key in S3 or, with Match, a drop folder.
 type Location struct {
 	URI   string `json:"uri"`
 	Match string `json:"match,omitempty"`
+	Folder
 }
 
 // AddObject makes what is already in S3 one of the caller's files. Adding it again returns the same file.

@@ -13,10 +13,25 @@ import (
 
 // operation is a call that goes on after its answer.
 type operation struct {
-	ID      string           `json:"id"`
-	State   string           `json:"state"`
-	Result  json.RawMessage  `json:"result,omitempty"`
-	Problem *refusal.Problem `json:"problem,omitempty"`
+	ID       string           `json:"id"`
+	State    string           `json:"state"`
+	Result   json.RawMessage  `json:"result,omitempty"`
+	Problem  *refusal.Problem `json:"problem,omitempty"`
+	Progress *Advance         `json:"progress,omitempty"`
+}
+
+// Advance is how far one stage of a folder's backfill has come: reading, writing or verifying so many of its parts.
+type Advance struct {
+	Stage string `json:"stage"`
+	Done  int    `json:"done"`
+	Total int    `json:"total"`
+}
+
+func (op operation) advance() Advance {
+	if op.Progress == nil || op.State != "running" {
+		return Advance{}
+	}
+	return *op.Progress
 }
 
 // await polls an operation to its end, and returns what the call would have answered.
@@ -35,6 +50,9 @@ func (c *Client) await(ctx context.Context, op operation) (json.RawMessage, erro
 		})
 		if err != nil {
 			return nil, err
+		}
+		if c.Advancing != nil {
+			c.Advancing(op.advance())
 		}
 	}
 	if op.Problem != nil {

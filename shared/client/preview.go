@@ -19,6 +19,7 @@ type Preview struct {
 	// Problems is empty when the file registers as it is.
 	Problems []refusal.Refusal `json:"problems"`
 	Workbook *Workbook         `json:"workbook,omitempty"`
+	Parts    int               `json:"parts,omitempty"`
 }
 
 // Workbook lists a workbook's sheets, and says which one is read.

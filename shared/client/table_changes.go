@@ -18,7 +18,8 @@ type TableEdit struct {
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        DialectEdit       `json:"options,omitzero"`
 	// Storage, if it is empty, is left to what each version needs again.
-	Storage *Storage `json:"storage,omitempty"`
+	Storage   *Storage    `json:"storage,omitempty"`
+	OnBadPart BadPartRule `json:"on_bad_part,omitempty"`
 	// Accept takes the newest version even if the schema rule holds it back.
 	Accept    bool `json:"accept,omitempty"`
 	IfVersion int  `json:"if_version,omitempty"`

@@ -79,7 +79,8 @@ type Registration struct {
 	OnSchemaChange SchemaRule        `json:"on_schema_change,omitempty"`
 	Options        Dialect           `json:"options,omitzero"`
 	// Storage, left out, is in place unless only a copy can read the file.
-	Storage Storage `json:"storage,omitempty"`
+	Storage   Storage     `json:"storage,omitempty"`
+	OnBadPart BadPartRule `json:"on_bad_part,omitempty"`
 	// Version is the one to start on, instead of the current one. A following table stays on it until a later one arrives.
 	Version int `json:"version,omitempty"`
 	// IfVersion refuses the call, as version_changed, unless it is the file's current version.
@@ -132,12 +133,17 @@ type Table struct {
 	StorageChosen bool    `json:"storage_chosen"`
 	// Sheet is the one of a workbook that it reads and follows.
 	Sheet string `json:"sheet,omitempty"`
+	// OnBadPart and Parts are for a table over a folder of parts.
+	OnBadPart BadPartRule `json:"on_bad_part,omitempty"`
+	Parts     int         `json:"parts,omitempty"`
 }
 
 // Column is one column of a table or of a query's result.
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+	// Arrival is set for a column of a table over a folder of parts.
+	Arrival *ColumnArrival `json:"arrival,omitempty"`
 }
 
 // TableFile is the file behind a table, at its current version.
@@ -147,6 +153,7 @@ type TableFile struct {
 	Kind      Kind      `json:"kind"`
 	Name      string    `json:"name"`
 	Source
+	Folder
 	Version int  `json:"version"`
 	Yours   bool `json:"yours"`
 }
@@ -164,7 +171,7 @@ func (t Table) Name() string { return t.QueryTable[strings.LastIndex(t.QueryTabl
 func (t Table) Registration() Registration {
 	r := Registration{
 		Connection: t.Connection, TableName: t.Name(), Follow: &t.Follow, Repair: t.Repair, Typed: t.Typed, Tidy: t.Tidy,
-		ColumnTypes: maps.Clone(t.ColumnTypes), OnSchemaChange: t.OnSchemaChange, Options: t.Options,
+		ColumnTypes: maps.Clone(t.ColumnTypes), OnSchemaChange: t.OnSchemaChange, Options: t.Options, OnBadPart: t.OnBadPart,
 	}
 	if t.StorageChosen {
 		r.Storage = t.Storage

@@ -49,7 +49,10 @@ func store[Out any](ctx context.Context, c *Client, method, path string, large u
 			return out, err
 		}
 	}
-	id, err := c.sendToS3(ctx, large, content)
+	if large.SHA256, err = content.sha256(ctx); err != nil {
+		return out, err
+	}
+	id, err := c.sendToS3(ctx, large, content, newMeter(content.Progress, content.Size))
 	if err != nil {
 		return out, err
 	}
@@ -110,16 +113,12 @@ type part struct {
 const parallelParts = 4
 
 // sendToS3 starts an upload, sends all its parts and returns its id.
-func (c *Client) sendToS3(ctx context.Context, request uploadRequest, content *Content) (id string, err error) {
+func (c *Client) sendToS3(ctx context.Context, request uploadRequest, content *Content, m *meter) (id string, err error) {
 	request.Size, request.ChangeSummary = content.Size, content.Summary
-	if request.SHA256, err = content.sha256(ctx); err != nil {
-		return "", err
-	}
 	plan, err := callOnce[uploadPlan](ctx, c, http.MethodPost, "uploads", request, content.IdempotencyKey)
 	if err != nil {
 		return "", err
 	}
-	m := newMeter(content.Progress, content.Size)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelParts)
 	for _, p := range plan.Parts {

@@ -57,6 +57,8 @@ type Connection struct {
 	Schema               string `yaml:"schema"`
 	BackingSchema        string `yaml:"backing_schema"`
 	BackingSchemaPrivate bool   `yaml:"backing_schema_private"`
+	// FolderCatalog is the Iceberg catalog of the backing tables of folders. Without one a folder cannot be a table.
+	FolderCatalog string `yaml:"folder_catalog"`
 
 	Registrar      Identity            `yaml:"registrar"`
 	Reader         Identity            `yaml:"reader"`
@@ -124,6 +126,8 @@ type Limits struct {
 	QueryBytes     int   `yaml:"query_bytes"`
 	// SurveyTables is how many tables a connection may have for a write to check that the others are still there.
 	SurveyTables int `yaml:"survey_tables"`
+	// Parts is how many a folder may have.
+	Parts int `yaml:"parts"`
 }
 
 // Timing holds the service's waiting periods.
@@ -144,7 +148,7 @@ func Default() Config {
 	return Config{
 		Server:   Server{Listen: "127.0.0.1:8080", SweepEvery: 5 * time.Minute},
 		Database: Database{URL: Secret{Env: "DATABASE_URL"}, MaxConnections: 10},
-		Limits:   Limits{Limits: report.DefaultLimits(), UploadBytes: 64 << 30, SinglePutBytes: 5e9, QueryRows: 1000, QueryBytes: 4 << 20, SurveyTables: 50},
+		Limits:   Limits{Limits: report.DefaultLimits(), UploadBytes: 64 << 30, SinglePutBytes: 5e9, QueryRows: 1000, QueryBytes: 4 << 20, SurveyTables: 50, Parts: 100_000},
 		Work:     Work{InlineBytes: 256 << 20},
 		Timing: Timing{
 			LockLease:     15 * time.Second,

@@ -44,6 +44,7 @@ func (c *Config) Validate() error {
 	f.require(c.Timing.BackingGrace >= 0, "timing.backing_grace", "must not be negative")
 	f.require(c.Timing.RemovalGrace >= 0, "timing.removal_grace", "must not be negative")
 	f.require(c.Limits.BodyBytes >= 0, "limits.body_bytes", "must not be negative")
+	f.require(c.Limits.Parts >= 0, "limits.parts", "must not be negative")
 	f.require(c.Limits.SurveyTables >= 0, "limits.survey_tables", "must not be negative")
 	f.require(c.Server.SweepEvery >= 0, "server.sweep_every", "must not be negative")
 	for _, n := range []struct {
@@ -105,6 +106,8 @@ func (c *Config) validateConnection(f *findings, i int) {
 	f.require(namePattern.MatchString(conn.Schema), at+"schema", mustBeLowerCase)
 	f.require(namePattern.MatchString(conn.BackingSchema), at+"backing_schema", mustBeLowerCase)
 	f.require(conn.BackingSchema != conn.Schema, at+"backing_schema", "must differ from schema")
+	f.require(conn.FolderCatalog == "" || (namePattern.MatchString(conn.FolderCatalog) && conn.FolderCatalog != conn.Catalog), at+"folder_catalog",
+		mustBeLowerCase+", and not the connection's own")
 	conn.Registrar.validate(f, at+"registrar", secure)
 	f.require(conn.Reader.User != conn.Registrar.User, at+"reader.user", "must differ from the registrar, or any query could write")
 }

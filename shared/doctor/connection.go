@@ -70,6 +70,7 @@ func (v *visit) run(ctx context.Context) {
 		v.checkReads(ctx, reader)
 	}
 	v.checkPrefixes(ctx)
+	v.checkFolders(ctx, readers)
 	// These come last, since a reader who may drop the probes will do so.
 	for _, reader := range readers {
 		v.checkWrites(ctx, reader)
@@ -116,7 +117,7 @@ func (v *visit) confined(ctx context.Context) error {
 	needed := []string{"system"}
 	for _, c := range v.Config.Connections {
 		if c.HoldsTables() && c.Registrar.User == v.registrar.User {
-			needed = append(needed, c.Catalog)
+			needed = append(needed, c.Catalog, c.FolderCatalog)
 		}
 	}
 	if managed := v.Config.Managed; managed != nil && v.Config.ManagedRegistrar() == v.registrar.User {

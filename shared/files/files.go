@@ -73,27 +73,29 @@ func (f *Files) ResolveDeletable(ctx context.Context, caller auth.Caller, ref Re
 
 // Description is a file as callers see it. Its bucket and key are those of the current version.
 type Description struct {
-	ID         string      `json:"id"`
-	Reference  string      `json:"reference"`
-	Kind       record.Kind `json:"kind" enum:"resource,asset,object"`
-	Name       string      `json:"name"`
-	Label      string      `json:"label" doc:"What people call it: the name, and for a drop folder the folder's before it"`
-	Location   string      `json:"location,omitempty" doc:"The uri with the match"`
-	Owner      string      `json:"owner"`
-	Version    int         `json:"version" doc:"The current version; 0 for an empty drop folder"`
-	Bucket     string      `json:"bucket"`
-	Key        string      `json:"key"`
-	Size       int64       `json:"size"`
-	URI        string      `json:"uri,omitempty" doc:"Where an object or a drop folder is"`
-	Match      string      `json:"match,omitempty" doc:"A drop folder's glob"`
-	CreatedAt  time.Time   `json:"created_at"`
-	ModifiedAt time.Time   `json:"modified_at"`
+	ID        string      `json:"id"`
+	Reference string      `json:"reference"`
+	Kind      record.Kind `json:"kind" enum:"resource,asset,object"`
+	Name      string      `json:"name"`
+	Label     string      `json:"label" doc:"What people call it: the name, and for a drop folder the folder's before it"`
+	Location  string      `json:"location,omitempty" doc:"The uri with the match"`
+	Owner     string      `json:"owner"`
+	Version   int         `json:"version" doc:"The current version; 0 for an empty drop folder"`
+	Bucket    string      `json:"bucket"`
+	Key       string      `json:"key"`
+	Size      int64       `json:"size"`
+	URI       string      `json:"uri,omitempty" doc:"Where an object or a drop folder is"`
+	Match     string      `json:"match,omitempty" doc:"A drop folder's glob"`
+	record.Folder
+	Parts      int       `json:"parts,omitempty" doc:"How many the current version of a folder with mode all has"`
+	CreatedAt  time.Time `json:"created_at"`
+	ModifiedAt time.Time `json:"modified_at"`
 }
 
 func describe(file record.File, head record.Version) Description {
 	d := Description{
 		ID: file.ID, Reference: file.Reference(), Kind: file.Kind, Name: file.Name, Label: file.Label(), Location: file.Location(),
-		Owner: file.Owner, Match: file.Match,
+		Owner: file.Owner, Match: file.Match, Folder: file.Folder, Parts: head.Provenance.Parts,
 		Bucket: file.Bucket, Key: file.Key, CreatedAt: file.CreatedAt, ModifiedAt: file.CreatedAt,
 	}
 	if file.Kind == record.Object {

@@ -3,11 +3,14 @@ package files
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/record"
@@ -56,8 +59,37 @@ func covers(file record.File, key string) bool {
 		return key == file.Key
 	}
 	rest, inside := strings.CutPrefix(key, file.Key)
+	if file.IsSet() {
+		return inside && (isPart(file, rest) || isMarker(file, rest))
+	}
 	matches, _ := path.Match(file.Match, rest) // the glob was checked when the folder was added
 	return inside && matches && !Hidden(path.Base(key))
+}
+
+// isPart and isMarker take a key below the folder's.
+func isPart(file record.File, key string) bool {
+	const folderMarker = "_$folder$"
+	return !hasHidden(key) && path.Base(key) != file.ReadyMarker && !strings.HasSuffix(key, "/") && !strings.HasSuffix(key, folderMarker) && Matches(file.Match, key)
+}
+
+func isMarker(file record.File, key string) bool {
+	directory, name := path.Split(key)
+	return file.ReadyMarker != "" && name == file.ReadyMarker && !hasHidden(directory)
+}
+
+func hasHidden(key string) bool {
+	return Hidden(key) || strings.Contains(key, "/.") || strings.Contains(key, "/_")
+}
+
+// crossing finds a ** that starts a name, as in **.csv.
+var crossing = regexp.MustCompile(`(^|/)\*\*([^/*])`)
+
+// Matches reports whether a key below a folder's matches the glob of one whose every match is a part.
+func Matches(glob, key string) bool {
+	if strings.Contains(glob, "**") {
+		glob = crossing.ReplaceAllString(glob, "$1**/*$2")
+	}
+	return doublestar.MatchUnvalidated(glob, key)
 }
 
 // Watches reports whether a bucket can hold a file: it is ours, or a persona is granted part of it.

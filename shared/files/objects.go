@@ -1,11 +1,14 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/objectstore"
@@ -16,7 +19,8 @@ import (
 // Location is a key, or with Match a drop folder, in somebody else's bucket.
 type Location struct {
 	URI   string `json:"uri" doc:"s3://bucket/key, or s3://bucket/folder/ with match" example:"s3://vendor-drops/acme/"`
-	Match string `json:"match,omitempty" doc:"A glob over the keys under the folder; the newest match is the current version" example:"keys_*.csv"`
+	Match string `json:"match,omitempty" doc:"A glob over the keys under the folder. The newest match is the current version, or with mode all every match is a part, and ** crosses folders" example:"keys_*.csv"`
+	record.Folder
 }
 
 const maxKeyBytes = 1024
@@ -52,6 +56,9 @@ func (f *Files) locate(ctx context.Context, caller auth.Caller, at Location) (fi
 		return file, found, err
 	}
 	matches, err := f.listSource(ctx, file)
+	if file.IsSet() && len(matches) > f.mostParts() {
+		return file, found, TooManyParts(f.mostParts())
+	}
 	if objectstore.IsBucketMissing(err) || (err == nil && len(matches) == 0 && !file.IsDropFolder()) {
 		return file, found, refusal.New(refusal.NotFound, "object_not_found", fmt.Sprintf("S3 has nothing at %q.", at.URI),
 			"Check the address. For a drop folder, end it with a slash and give `match`.")
@@ -70,7 +77,7 @@ func (f *Files) otherIn(ctx context.Context, folder record.File, at Location) (s
 		}
 	}
 	key := folder
-	if key.Key, key.Match = strings.TrimSuffix(folder.Key, "/"), ""; key.Key == "" || f.requireGrant(key) != nil {
+	if key.Key, key.Match, key.Folder = strings.TrimSuffix(folder.Key, "/"), "", (record.Folder{}); key.Key == "" || f.requireGrant(key) != nil {
 		return "", nil
 	}
 	found, err := f.listSource(ctx, key)
@@ -84,16 +91,23 @@ func (f *Files) otherIn(ctx context.Context, folder record.File, at Location) (s
 func parseLocation(at Location) (record.File, error) {
 	rest, isS3 := strings.CutPrefix(at.URI, "s3://")
 	bucket, key, _ := strings.Cut(rest, "/")
+	if at.Mode == record.All {
+		at.Match = cmp.Or(at.Match, everyKey)
+	}
 	if at.Match != "" && key != "" && !strings.HasSuffix(key, "/") {
 		key += "/"
 	}
 	file := record.File{Kind: record.Object, Name: path.Base(key + at.Match), Bucket: bucket, Key: key, Match: at.Match}
 	_, badGlob := path.Match(at.Match, "")
-	switch {
+	if at.Mode == record.All && !doublestar.ValidatePattern(at.Match) {
+		badGlob = path.ErrBadPattern
+	}
+	var badFolder error
+	switch file.Folder, badFolder = parseFolder(at); {
 	case !isS3 || bucket == "":
 		return file, refusal.Invalid("The `uri` %q must look like s3://bucket/key.", at.URI)
 	case at.Match == "" && (key == "" || strings.HasSuffix(key, "/")):
-		return file, refusal.Invalid("%q is a folder. Give `match`, such as \"*.csv\", to follow its newest file.", at.URI)
+		return file, refusal.Invalid("%q is a folder. Give `match`, such as \"*.csv\", to follow its newest file, or set `mode` to `all` to read every file.", at.URI)
 	case badGlob != nil:
 		return file, refusal.Invalid("The `match` %q is not a valid pattern; it takes *, ? and [a-z].", at.Match)
 	case len(key+at.Match) > maxKeyBytes || !printable(rest+at.Match):
@@ -102,7 +116,32 @@ func parseLocation(at Location) (record.File, error) {
 		// Some stores resolve these, which would lead out of a granted prefix.
 		return file, refusal.Invalid("The key %q has an empty, . or .. part, which the query engine cannot address.", key+at.Match)
 	}
-	return file, nil
+	return file, badFolder
+}
+
+const everyKey = "**"
+
+// parseFolder returns a location's choices without those that are the default, so that one file has one spelling.
+func parseFolder(at Location) (folder record.Folder, err error) {
+	if at.Mode != record.Newest {
+		folder.Mode = at.Mode
+	}
+	if at.OrderBy != record.ByModified {
+		folder.OrderBy = at.OrderBy
+	}
+	switch folder.ReadyMarker = at.ReadyMarker; {
+	case folder.Mode != "" && folder.Mode != record.All:
+		err = refusal.Invalid("The option `mode` is `newest` or `all`, not %.20q.", at.Mode)
+	case folder.OrderBy != "" && folder.OrderBy != record.ByName:
+		err = refusal.Invalid("The option `order_by` is `modified` or `name`, not %.20q.", at.OrderBy)
+	case folder.OrderBy != "" && (at.Match == "" || folder.Mode == record.All):
+		err = refusal.Invalid("The option `order_by` says which file of a folder is the newest, so it needs `match`, and not `mode` `all`.")
+	case folder.ReadyMarker != "" && folder.Mode != record.All:
+		err = refusal.Invalid("The option `ready_marker` is for a folder whose `mode` is `all`.")
+	case folder.ReadyMarker != "" && checkName(folder.ReadyMarker) != nil:
+		err = refusal.Invalid("The option `ready_marker` is the name of a file, such as _SUCCESS, not %.60q.", at.ReadyMarker)
+	}
+	return folder, err
 }
 
 // ResolveReadable is Resolve for a file whose content is wanted. An owner who has moved to a
@@ -146,16 +185,21 @@ func (f *Files) requireGrant(file record.File) error {
 		"Upload the file instead, or ask an administrator to grant the prefix.")
 }
 
-// listSource returns the objects that an object file covers.
+// literalStart returns what every match of a glob starts with.
+func literalStart(glob string) string { return glob[:strings.IndexAny(glob+"*", `*?[{\`)] }
+
+// listSource returns the objects that an object file covers. Of parts it returns one more than the limit at most.
 func (f *Files) listSource(ctx context.Context, file record.File) ([]objectstore.Object, error) {
-	literal := file.Match[:strings.IndexAny(file.Match+"*", `*?[\`)]
 	var found []objectstore.Object
-	for o, err := range f.Store.List(ctx, file.Bucket, file.Key+literal, objectstore.Depth(strings.Contains(file.Match, "/"))) {
+	for o, err := range f.Store.List(ctx, file.Bucket, file.Key+literalStart(file.Match), objectstore.Depth(strings.Contains(file.Match, "/") || file.IsSet())) {
 		if err != nil {
 			return nil, err
 		}
-		if covers(file, o.Key) {
+		if covers(file, o.Key) && !isMarker(file, o.Key[len(file.Key):]) {
 			found = append(found, o)
+		}
+		if file.IsSet() && len(found) > f.mostParts() {
+			break
 		}
 	}
 	return found, nil

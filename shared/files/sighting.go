@@ -95,7 +95,7 @@ func (s sighting) recheck(v record.Version, listed map[place]objectstore.Object)
 		return v
 	}
 	if v.MissingSince == nil {
-		v.MissingSince = new(s.removedAt(v))
+		v.MissingSince = new(removedAt(s.removals, v.ModifiedAt, s.now, v.Key, v.SourceKey))
 	}
 	v.Gone = !s.now.Before(v.MissingSince.Add(s.grace))
 	return v
@@ -108,17 +108,17 @@ func (s sighting) unchanged(v record.Version, o objectstore.Object) bool {
 	return o.ETag == v.ETag && o.Size == v.Size && (!timeMatters || o.ModifiedAt.Truncate(time.Microsecond).Equal(v.ModifiedAt))
 }
 
-// removedAt returns the latest time at which an event says that the version was deleted, or else now.
-func (s sighting) removedAt(v record.Version) time.Time {
+// removedAt returns the latest time at which an event says that an object under one of the keys was deleted, or else now.
+func removedAt(removals []Removal, written, now time.Time, keys ...string) time.Time {
 	var latest time.Time
-	for _, r := range s.removals {
-		if (r.Key == v.Key || r.Key == v.SourceKey) && r.At.After(latest) {
+	for _, r := range removals {
+		if slices.Contains(keys, r.Key) && r.At.After(latest) {
 			latest = r.At
 		}
 	}
 	// An event from before the object was written is about its predecessor.
-	if latest.Before(v.ModifiedAt) || latest.After(s.now) {
-		return s.now
+	if latest.Before(written) || latest.After(now) {
+		return now
 	}
 	return latest
 }
@@ -168,7 +168,7 @@ func (s sighting) arrivals(known map[place]bool, change *trailChange) []record.V
 	// still waiting for this very listing, so whatever else is new was written before they are answered.
 	throughAPI := func(v record.Version) int { return min(len(v.Provenance.Author), 1) }
 	slices.SortFunc(found, func(a, b record.Version) int {
-		return cmp.Or(a.SourceTime.Compare(b.SourceTime), throughAPI(a)-throughAPI(b), byAge(a, b))
+		return cmp.Or(byName(s.file, a, b), a.SourceTime.Compare(b.SourceTime), throughAPI(a)-throughAPI(b), byAge(a, b))
 	})
 	return append(repair, found...)
 }

@@ -67,23 +67,56 @@ type Removal struct {
 	At  time.Time
 }
 
-// Sync makes the recorded trail describe what S3 holds now. The caller holds the file's lock.
+// Look says how much of S3 to look at, and what events have said.
+type Look struct {
+	// Hinted limits the look at a drop folder to the keys of its hints.
+	Hinted   bool
+	Removals []Removal
+}
+
+// Sync is Resync with a look at everything.
 func (f *Files) Sync(ctx context.Context, lock *postgres.Lock, fileID string, removals []Removal) (Trail, error) {
+	return f.Resync(ctx, lock, fileID, Look{Removals: removals})
+}
+
+// Resync makes the recorded trail describe what S3 holds now. The caller holds the file's lock.
+func (f *Files) Resync(ctx context.Context, lock *postgres.Lock, fileID string, look Look) (Trail, error) {
 	for {
 		// Each round is owed to another write's failure, so this ends.
-		if trail, err := f.sync(ctx, lock, fileID, removals); !errors.Is(err, postgres.ErrHeldBack) {
+		if trail, err := f.sync(ctx, lock, fileID, look); !errors.Is(err, postgres.ErrHeldBack) {
 			return trail, err
 		}
 	}
 }
 
-func (f *Files) sync(ctx context.Context, lock *postgres.Lock, fileID string, removals []Removal) (Trail, error) {
+func (f *Files) sync(ctx context.Context, lock *postgres.Lock, fileID string, look Look) (trail Trail, err error) {
 	file, err := f.DB.File(ctx, fileID)
 	if err != nil || file.Deleted {
 		return Trail{File: file}, err
 	}
+	var hints []postgres.Hint
+	if file.IsDropFolder() {
+		if hints, err = f.DB.Hints(ctx, file.ID); err != nil {
+			return Trail{}, err
+		}
+	}
+	if within := scopeOf(hints, look); file.IsSet() {
+		trail, err = f.syncSet(ctx, lock, file, within, look.Removals)
+	} else {
+		trail, err = f.syncVersions(ctx, lock, file, within, look.Removals)
+	}
+	if err == nil && len(hints) > 0 {
+		err = lock.ForgetHints(ctx, hints)
+	}
+	return trail, err
+}
+
+func (f *Files) syncVersions(ctx context.Context, lock *postgres.Lock, file record.File, within scope, removals []Removal) (_ Trail, err error) {
 	seen := sighting{file: file, removals: removals, grace: f.Config.Timing.RemovalGrace, now: time.Now()}
-	if seen.own, seen.source, err = f.list(ctx, file); err != nil {
+	if seen.recorded, err = f.DB.RemainingVersions(ctx, file.ID); err != nil {
+		return Trail{}, err
+	}
+	if seen.own, seen.source, err = f.list(ctx, file, within, seen.recorded); err != nil {
 		return Trail{}, refusal.At(refusal.StageListFiles, err)
 	}
 	// Read after the listing: an object is announced before it is written.
@@ -91,9 +124,6 @@ func (f *Files) sync(ctx context.Context, lock *postgres.Lock, fileID string, re
 		return Trail{}, err
 	}
 	if err := f.heedMarks(ctx, seen.own, seen.pending); err != nil {
-		return Trail{}, err
-	}
-	if seen.recorded, err = f.DB.RemainingVersions(ctx, file.ID); err != nil {
 		return Trail{}, err
 	}
 
@@ -117,7 +147,7 @@ func (f *Files) sync(ctx context.Context, lock *postgres.Lock, fileID string, re
 }
 
 // list returns a file's objects in our bucket, and for an object file those at its source.
-func (f *Files) list(ctx context.Context, file record.File) (own, source []objectstore.Object, err error) {
+func (f *Files) list(ctx context.Context, file record.File, within scope, recorded []record.Version) (own, source []objectstore.Object, err error) {
 	for o, err := range f.Store.List(ctx, f.Config.Storage.Bucket, ownPrefix(file.Kind, file.ID), objectstore.Deep) {
 		if err != nil {
 			return nil, nil, err
@@ -125,7 +155,7 @@ func (f *Files) list(ctx context.Context, file record.File) (own, source []objec
 		own = append(own, o)
 	}
 	if file.Kind == record.Object {
-		source, err = f.listSource(ctx, file)
+		source, err = f.lookAtSource(ctx, file, within, recorded)
 	}
 	if objectstore.IsBucketMissing(err) { // our own bucket has just answered, so this is the right store
 		return own, nil, nil

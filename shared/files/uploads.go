@@ -32,7 +32,7 @@ type UploadRequest struct {
 	Name          string      `json:"name,omitempty" doc:"The name of a new file; with a reference, the name that the content had, whose extension the version keeps" example:"vendors.csv"`
 	Kind          record.Kind `json:"kind,omitempty" enum:"resource,asset" doc:"The kind of a new file; resource unless given"`
 	ContentType   string      `json:"content_type,omitempty" doc:"The media type of a new file whose name does not give its format"`
-	Reference     string      `json:"reference,omitempty" doc:"The file that gets a new version"`
+	Reference     string      `json:"reference,omitempty" doc:"The file that gets a new version, or the folder that gets a part"`
 	ChangeSummary string      `json:"change_summary,omitempty"`
 	Size          int64       `json:"size" minimum:"0" doc:"The exact length in bytes"`
 	SHA256        string      `json:"sha256,omitempty" pattern:"^[0-9a-f]{64}$" doc:"The content's hash, to be shown with the version; it is not checked"`
@@ -58,7 +58,10 @@ func (f *Files) StartUpload(ctx context.Context, caller auth.Caller, req UploadR
 	if req.Reference != "" {
 		provenance.SentAs = req.Name
 	}
-	if err = f.announce(ctx, record.PendingVersion{FileID: file.ID, Key: upload.Key, Provenance: provenance, State: record.Staged}); err != nil {
+	if !file.IsSet() { // whose upload becomes a part, and no version
+		err = f.announce(ctx, record.PendingVersion{FileID: file.ID, Key: upload.Key, Provenance: provenance, State: record.Staged})
+	}
+	if err != nil {
 		return plan, err
 	}
 	plan = EmptyPlan(upload.ID)
@@ -112,7 +115,7 @@ func (f *Files) uploadTarget(ctx context.Context, caller auth.Caller, req Upload
 	if err != nil {
 		return record.File{}, err
 	}
-	return f.ResolveWritable(ctx, caller, ref)
+	return f.resolveOwn(ctx, caller, ref)
 }
 
 func (f *Files) uploadObject(u record.Upload) objectstore.Object {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,6 +86,11 @@ func Empty(file record.File) error {
 	switch {
 	case !file.MayBeEmpty():
 		return NotFound()
+	case file.IsSet() && file.Kind != record.Object:
+		return refusal.New(refusal.Conflict, "no_version", "The folder has no files.", "Send some first.")
+	case file.ReadyMarker != "":
+		return refusal.New(refusal.Conflict, "no_version", fmt.Sprintf("No object in the folder matches %q and has a %q that is no older in its folder or above.", file.Match, file.ReadyMarker),
+			"Wait for the job to finish, or leave `ready_marker` out.")
 	case !file.IsDropFolder():
 		return refusal.New(refusal.Conflict, "no_version", fmt.Sprintf("S3 has nothing at %q any more.", file.Location()), "Put the file there again first.")
 	}
@@ -105,7 +111,7 @@ func ObjectOf(v record.Version) objectstore.Object {
 
 // Source returns a version for reading, or objectstore.ErrChanged when S3 has moved on.
 func (f *Files) Source(ctx context.Context, file record.File, v record.Version) (objectstore.Source, error) {
-	if err := f.requireGrant(file); err != nil {
+	if err := cmp.Or(f.requireGrant(file), RequireSingle(file)); err != nil {
 		return objectstore.Source{}, err
 	}
 	contentType, err := f.Store.Check(ctx, ObjectOf(v))

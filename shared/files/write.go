@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -41,6 +42,12 @@ func (f *Files) Add(ctx context.Context, caller auth.Caller, kind record.Kind, n
 
 // ResolveWritable is Resolve for a file that is to get a new version.
 func (f *Files) ResolveWritable(ctx context.Context, caller auth.Caller, ref Ref) (record.File, error) {
+	file, err := f.resolveOwn(ctx, caller, ref)
+	return file, cmp.Or(err, RequireSingle(file))
+}
+
+// resolveOwn is Resolve for a file or a folder in our bucket.
+func (f *Files) resolveOwn(ctx context.Context, caller auth.Caller, ref Ref) (record.File, error) {
 	file, err := f.Resolve(ctx, caller, ref)
 	if err != nil || file.Kind != record.Object {
 		return file, err
@@ -185,11 +192,15 @@ func (f *Files) FinishCopy(ctx context.Context, arrival record.Arrival) error {
 
 // Erase deletes everything that the service stores for a file in its own bucket.
 func (f *Files) Erase(ctx context.Context, file record.File) error {
-	copies, err := f.copiesPrefix(ctx)
+	derivedPrefix := f.copiesPrefix
+	if file.IsSet() {
+		derivedPrefix = f.setsPrefix
+	}
+	derived, err := derivedPrefix(ctx)
 	if err != nil {
 		return err
 	}
-	for _, prefix := range []string{ownPrefix(file.Kind, file.ID), copies + file.ID + "/"} {
+	for _, prefix := range []string{ownPrefix(file.Kind, file.ID), derived + file.ID + "/"} {
 		for o, err := range f.Store.List(ctx, f.Config.Storage.Bucket, prefix, objectstore.Deep) {
 			if err == nil {
 				err = f.Store.Delete(ctx, o.Bucket, o.Key)

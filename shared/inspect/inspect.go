@@ -23,14 +23,15 @@ import (
 type reader struct {
 	inspect func(context.Context, report.Source, report.Options) (report.Report, error)
 	declare func(report.Report, report.Typing) report.Report
+	traits  func(report.Report, report.Typing) ([]report.Trait, report.Report)
 	repair  func(context.Context, io.Writer, report.Source, report.Options) (string, error)
 }
 
 var readers = map[report.Format]reader{
-	report.CSV:       {csv.Inspect, csv.Declare, csv.Repair},
-	report.JSONLines: {jsonl.Inspect, jsonl.Declare, jsonl.Repair},
-	report.Parquet:   {inspect: parquet.Inspect, declare: parquet.Declare},
-	report.XLSX:      {inspect: inspectWorkbook, declare: csv.Declare},
+	report.CSV:       {csv.Inspect, csv.Declare, csv.Traits, csv.Repair},
+	report.JSONLines: {jsonl.Inspect, jsonl.Declare, jsonl.Traits, jsonl.Repair},
+	report.Parquet:   {inspect: parquet.Inspect, declare: parquet.Declare, traits: parquet.Traits},
+	report.XLSX:      {inspect: inspectWorkbook, declare: csv.Declare, traits: csv.Traits},
 }
 
 // Inspect reads src once. The file's faults are in the report's Problems. Invalid overrides are a

@@ -45,7 +45,7 @@ func (s *session) subscribe(ctx context.Context, caller auth.Caller, choice *Sub
 		return refusal.Invalid("A subscription's mode is append, or upsert for a table with a primary key.")
 	}
 	file, err := s.files().ResolveReadable(ctx, caller, ref)
-	if err != nil {
+	if err = cmp.Or(err, files.RequireSingle(file)); err != nil {
 		return err
 	}
 	reading, err := s.readingOf(ctx, s.table, file)

@@ -33,7 +33,8 @@ type resourceInput struct {
 	fileInput
 	URI   string `json:"uri,omitempty" doc:"For create, in place of name and content: s3://bucket/key, or s3://bucket/folder/ with match"`
 	Match string `json:"match,omitempty" doc:"A glob such as keys_*.csv; the folder's newest match is the current version"`
-	Force bool   `json:"force,omitempty" doc:"Delete the file even though tables are registered over it"`
+	record.Folder
+	Force bool `json:"force,omitempty" doc:"Delete the file even though tables are registered over it"`
 }
 
 type created struct {
@@ -56,7 +57,7 @@ func (t *tools) addManageResource(s *sdk.Server) {
 		name: "manage_resource", title: "Store and change source files", destructive: true, run: t.manageResource,
 		answers: []answer{created{}, written{}, running{}},
 		description: `Store or change a resource: material from outside, such as a vendor's list. For your own output use manage_asset, and for a query's result trino_export.
-- create (name, content): stores a file of up to a few megabytes. With uri instead, uses a key or a drop folder of any size where it lies in S3.` + writeActions + `
+- create (name, content): stores a file of up to a few megabytes. With uri instead, uses a key or a drop folder of any size where it lies in S3. With mode=all, a table over the folder has every file that matches (** crosses folders), joined by column name, with _file and a column for each name=value folder.` + writeActions + `
 - delete (reference): deletes every version for good; a file added by uri is only forgotten. While tables are over the file it is refused, listing them under "table_registrations", unless force=true.`,
 	})
 }
@@ -74,14 +75,14 @@ func (t *tools) addManageAsset(s *sdk.Server) {
 }
 
 func (t *tools) manageResource(ctx context.Context, caller auth.Caller, in resourceInput) (answer, error) {
-	if in.URI == "" && in.Match == "" {
+	if in.URI == "" && in.Match == "" && in.Folder == (record.Folder{}) {
 		return t.manageFile(ctx, caller, record.Resource, in.fileInput, in.Force)
 	}
 	// Adding a location again returns the same file, so a key has nothing to do.
 	if in.fileInput != (fileInput{Action: "create", IdempotencyKey: in.IdempotencyKey}) {
-		return nil, refusal.Invalid("uri and match go with action=create, and with no other argument.")
+		return nil, refusal.Invalid("uri, match, mode, order_by and ready_marker go with action=create, and with no other argument.")
 	}
-	described, err := t.registry.Contents().AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match})
+	described, err := t.registry.Contents().AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match, Folder: in.Folder})
 	return createdOf(described), err
 }
 

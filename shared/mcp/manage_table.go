@@ -15,14 +15,15 @@ import (
 )
 
 type tableInput struct {
-	Action     string `json:"action" enum:"register,list,unregister,edit,move,history"`
+	Action     string `json:"action" enum:"register,list,unregister,edit,move,history,parts"`
 	Reference  string `json:"reference,omitempty" doc:"The file, as search or fetch gives it"`
 	Connection string `json:"connection,omitempty" doc:"Where to register; list_connections has the names. It also narrows a list without a reference"`
 	registry.Choices
-	RegistrationID string                `json:"registration_id,omitempty" doc:"The table to unregister, edit, move or see the history of"`
+	RegistrationID string                `json:"registration_id,omitempty" doc:"The table, for every action but register and list"`
 	Changes        *registry.EditRequest `json:"changes,omitempty" doc:"For edit: the choices to change"`
 	Accept         bool                  `json:"accept,omitempty" doc:"For move: take the version even if on_schema_change holds it back"`
 	Query          string                `json:"query,omitempty" doc:"For a list without a reference: a part of the table's name"`
+	State          registry.PartState    `json:"state,omitempty" enum:"served,held" doc:"For parts"`
 	paging
 }
 
@@ -45,16 +46,23 @@ type tableHistory struct {
 	Total   int                     `json:"total"`
 }
 
+type tableParts struct {
+	said
+	Parts []registry.TablePart `json:"parts"`
+	Total int                  `json:"total"`
+}
+
 func (t *tools) addManageTable(s *sdk.Server) {
 	add(s, t, tool[tableInput]{
 		name: "manage_table", title: "Register files as tables", destructive: true, run: t.manageTable,
-		answers: []answer{registered{}, registrations{}, tableHistory{}, running{}},
+		answers: []answer{registered{}, registrations{}, tableHistory{}, tableParts{}, running{}},
 		description: `Make a stored CSV, JSON, Parquet or Excel file, zipped or not, a Trino table, to query it or join it to the warehouse. Use it rather than INSERT statements. Everybody with the connection can read the table.
 - register (reference, connection): the table follows each new version of the file unless follow=false, so do not register again after a write. A CSV's columns are VARCHAR unless typed=true; tidy=true then also reads NA, currency, percentages and zoned times. Totals, titles and comments are left out, and notes say which. Set storage=copy for a key that its sender overwrites; that or repair=true when a refusal offers it. A workbook's table is one sheet: notes name the others, for options.sheet. Registering a name of yours again replaces that table and resets the choices left out; replace=false refuses to replace one over another file.
 - list (reference): the file's registrations, under "table_registrations". Without a reference, everybody's on your connections.
 - edit (registration_id, changes): changes the choices in "changes" and keeps the rest.
 - move (registration_id): puts the table on the current version, or on "version". accept=true overrides on_schema_change once.
 - history (registration_id): each version that was published or held, and why.
+- parts (registration_id): a folder's files, with their rows, and why any is held.
 - unregister (registration_id): drops the table and keeps the file.`,
 	})
 }
@@ -96,6 +104,9 @@ func (t *tools) onTable(ctx context.Context, caller auth.Caller, over *files.Ref
 		history, err := t.registry.Verdicts(ctx, caller, in.RegistrationID, in.page())
 		message := say(fmt.Sprintf("Showing %d of %d entries, newest first.", len(history.History), history.Total), morePages(in.page(), history.Total))
 		return tableHistory{message, history.History, history.Total}, err
+	case in.Action == "parts":
+		parts, err := t.registry.Parts(ctx, caller, in.RegistrationID, in.State, in.page())
+		return tableParts{say(fmt.Sprintf("Showing %d of %d parts.", len(parts.Parts), parts.Total), morePages(in.page(), parts.Total)), parts.Parts, parts.Total}, err
 	case !reflect.DeepEqual(in.Choices, registry.Choices{Target: in.Target}), in.Action == "move" && in.Changes != nil:
 		return nil, refusal.Invalid(`A table's choices are changed by action=edit, and go inside "changes".`)
 	case in.Action == "move":

@@ -40,6 +40,9 @@ type finished struct {
 
 func runningOf(op record.Operation) running {
 	message := fmt.Sprintf("The work is not finished. Do not repeat the call; call wait_operation with operation_id=%s for its answer.", op.ID)
+	if p := op.Progress; p != nil {
+		message += fmt.Sprintf(" It is %s the parts, and has done %d of %d.", p.Stage, p.Done, p.Total)
+	}
 	return running{say(message), operation{op.ID, op.State}}
 }
 

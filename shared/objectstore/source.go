@@ -1,6 +1,7 @@
 package objectstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -13,6 +14,8 @@ type Source struct {
 	Store     *Store
 	Object    Object
 	MediaType string
+	// Held is all of the object, if it has been read already. A pointer keeps a Source comparable.
+	Held *bytes.Reader
 }
 
 // Name returns the object's base name.
@@ -26,6 +29,9 @@ func (s Source) Size() int64 { return s.Object.Size }
 
 // Open reads a range of the object.
 func (s Source) Open(ctx context.Context, offset, length int64) (io.ReadCloser, error) {
+	if s.Held != nil {
+		return io.NopCloser(io.NewSectionReader(s.Held, offset, length)), nil
+	}
 	body, err := s.Store.Read(ctx, s.Object, offset, length)
 	if err != nil {
 		return nil, err

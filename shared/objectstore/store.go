@@ -112,6 +112,21 @@ func (s *Store) Check(ctx context.Context, o Object) (contentType string, err er
 	return aws.ToString(head.ContentType), nil
 }
 
+// ReadAll returns all of a small object and its media type with one request, or ErrChanged.
+func (s *Store) ReadAll(ctx context.Context, o Object) (content []byte, contentType string, err error) {
+	answer, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: pinned(o)})
+	if err != nil {
+		return nil, "", s.readError(ctx, o, err)
+	}
+	defer answer.Body.Close()
+	if aws.ToInt64(answer.ContentLength) != o.Size {
+		return nil, "", ErrChanged
+	}
+	content = make([]byte, o.Size)
+	_, err = io.ReadFull(download{answer.Body}, content)
+	return content, aws.ToString(answer.ContentType), err
+}
+
 // Read returns length bytes of o from offset, or ErrChanged.
 func (s *Store) Read(ctx context.Context, o Object, offset, length int64) (io.ReadCloser, error) {
 	if length <= 0 {
@@ -143,6 +158,20 @@ func (s *Store) List(ctx context.Context, bucket, prefix string, depth Depth) it
 	if depth == Shallow {
 		input.Delimiter = new("/")
 	}
+	return s.list(ctx, input)
+}
+
+// Find returns a key's object as a listing has it, whose time may be finer than Stat's.
+func (s *Store) Find(ctx context.Context, bucket, key string) (Object, bool, error) {
+	// A key comes before all others that start with it.
+	for o, err := range s.list(ctx, &s3.ListObjectsV2Input{Bucket: &bucket, Prefix: &key, EncodingType: types.EncodingTypeUrl, MaxKeys: new(int32(1))}) {
+		return o, err == nil && o.Key == key, err
+	}
+	return Object{}, false, nil
+}
+
+func (s *Store) list(ctx context.Context, input *s3.ListObjectsV2Input) iter.Seq2[Object, error] {
+	bucket, prefix := *input.Bucket, *input.Prefix
 	return func(yield func(Object, error) bool) {
 		for pages := s3.NewListObjectsV2Paginator(s.client, input); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
@@ -189,12 +218,10 @@ func (s *Store) readError(ctx context.Context, o Object, err error) error {
 	return fmt.Errorf("read %q: %w", o.Key, err)
 }
 
-// absent reports that a listing succeeded and lacks the key, which would have come first in it.
+// absent reports that a listing succeeded and lacks the key.
 func (s *Store) absent(ctx context.Context, o Object) bool {
-	for first, err := range s.List(ctx, o.Bucket, o.Key, Deep) {
-		return err == nil && first.Key != o.Key
-	}
-	return true
+	_, there, err := s.Find(ctx, o.Bucket, o.Key)
+	return err == nil && !there
 }
 
 func errorCode(err error) string {

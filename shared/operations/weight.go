@@ -26,6 +26,11 @@ func (r *Runner) accept(ctx context.Context, caller auth.Caller, ref files.Ref, 
 	if asked > 0 && asked < head.Number {
 		read, _ = r.Registry.DB.Version(ctx, ref.ID, asked)
 	}
+	// Each part of a folder costs requests of its own, and is read twice.
+	const partBytes = 1 << 20
+	if parts := int64(read.Provenance.Parts); parts > 0 {
+		return workload{version: head.Number, textBytes: loadBytes("", read.Size) + parts*partBytes}
+	}
 	return workload{version: head.Number, textBytes: weigh(read.Key, read.Size)}
 }
 

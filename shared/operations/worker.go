@@ -5,16 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/tablemount/tablemount/shared/invocation"
 	"github.com/tablemount/tablemount/shared/logging"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
+	"github.com/tablemount/tablemount/shared/registry"
 )
 
 const (
-	// maxAttempts counts the workers that died as well as the tries that failed.
+	// maxAttempts counts the workers that died as well as the tries that failed, since the last that advanced a backfill.
 	maxAttempts = 4
 	keptDays    = 7
 	// stalledAfter is far longer than a queue takes to deliver, and far shorter than it takes to deliver again.
@@ -25,13 +28,20 @@ const (
 func (r *Runner) Run(ctx context.Context, id string) error {
 	db, lease := r.Registry.DB, r.Registry.Config.Timing.LockLease
 	request := postgres.LockRequest{Name: postgres.OperationLock(id), Lease: lease, Patience: 2 * lease}
+	var advanced atomic.Bool
 	err := db.WithLock(ctx, request, func(ctx context.Context, lock *postgres.Lock) error {
 		op, err := db.Operation(ctx, id)
 		for err == nil && op.State == record.Running {
-			err = r.attempt(ctx, lock, &op)
+			err = r.attempt(ctx, lock, &op, &advanced)
 		}
 		return err
 	})
+	// A backfill that has used up its invocation goes on in another at once, and not when its message comes back.
+	if err != nil && advanced.Load() && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		sending, cancel := registry.AfterFailure(ctx)
+		defer cancel()
+		return r.send(sending, id)
+	}
 	// A lock that outlasts its lease has a live holder, and that worker's own message is still to be acknowledged.
 	if errors.Is(err, postgres.ErrBusy) || errors.Is(err, postgres.ErrNotFound) {
 		return nil
@@ -40,7 +50,7 @@ func (r *Runner) Run(ctx context.Context, id string) error {
 }
 
 // attempt tries the task once, and leaves op running if a platform failure is worth another try.
-func (r *Runner) attempt(ctx context.Context, lock *postgres.Lock, op *record.Operation) error {
+func (r *Runner) attempt(ctx context.Context, lock *postgres.Lock, op *record.Operation, advanced *atomic.Bool) error {
 	var job stored
 	if err := json.Unmarshal(op.Task, &job); err != nil {
 		return err
@@ -58,7 +68,12 @@ func (r *Runner) attempt(ctx context.Context, lock *postgres.Lock, op *record.Op
 		if err := lock.SaveOperation(ctx, *op); err != nil {
 			return err
 		}
-		op.Result, failure = runStored(ctx, r, job)
+		op.Result, failure = runStored(invocation.Hearing(ctx, func(to record.Advance) {
+			if lock.AdvanceOperation(ctx, op.ID, to) == nil { // or else the next step says it
+				op.Attempts = 1
+				advanced.Store(true)
+			}
+		}), r, job)
 		job.note(failure)
 	}
 	final := refusal.In(failure) != nil || op.Attempts >= maxAttempts

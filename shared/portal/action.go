@@ -149,6 +149,8 @@ func (v *visit) conclude(err error) error {
 type waitingPage struct {
 	Heading string
 	Elapsed time.Duration
+	// Progress is nil unless a folder is being read.
+	Progress *record.Advance
 }
 
 func (waitingPage) template() string { return "waiting" }
@@ -164,7 +166,7 @@ func (v *visit) resume(a action) error {
 	case op.State == record.Running:
 		v.w.Header().Set("Refresh", "2")
 		v.reply.Problem = nil // it is for the page that follows
-		return v.render(http.StatusOK, waitingPage{Heading: a.heading, Elapsed: max(time.Since(op.CreatedAt), 0).Round(time.Second)})
+		return v.render(http.StatusOK, waitingPage{Heading: a.heading, Progress: op.Progress, Elapsed: max(time.Since(op.CreatedAt), 0).Round(time.Second)})
 	}
 	if v.reply.Operation = ""; op.State == record.Failed {
 		return v.conclude(op.Problem)

@@ -24,8 +24,15 @@ const detect = "Detect"
 var columnTypes = control{Label: "Column types"}
 
 var controls = map[refusal.Option]control{
-	"uri":        {Label: "Key or folder"},
-	"match":      {Label: "Pattern", Hint: "keys_*.csv"},
+	"uri":          {Label: "Key or folder"},
+	"match":        {Label: "Pattern", Hint: "keys_*.csv"},
+	"mode":         {Label: "Files to read", Choices: []choice{{Value: "newest", Label: "The newest"}, {Value: "all", Label: "All, as one table"}}},
+	"order_by":     {Label: "The newest is", Choices: []choice{{Value: "modified", Label: "The last written"}, {Value: "name", Label: "The last by name"}}},
+	"ready_marker": {Label: "Wait for a marker", Hint: "None", Suggestions: []string{"_SUCCESS"}},
+	"on_bad_part": {Label: "If a part is bad", Choices: []choice{
+		{"refuse", "Hold the whole set back", "Readers keep the last good set until it is mended."},
+		{"leave_out", "Leave it out", "The other parts are published. One that was good before keeps its last good rows."},
+	}},
 	"table_name": {Label: "Table name", Hint: "From the file’s name"},
 	"follow": {Label: "When the file gets a new version", Choices: []choice{
 		{"true", "Follow the file", "The table moves onto each new version."}, {"false", "Stay pinned", "The rows stay until you move the table."},

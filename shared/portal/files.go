@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -49,13 +50,14 @@ func (v *visit) listFiles() error {
 
 func (v *visit) addObject(f form) error {
 	at := files.Location{URI: strings.TrimSpace(f.Get("uri")), Match: strings.TrimSpace(f.Get("match"))}
+	at.Folder = record.Folder{Mode: record.FolderMode(f.Get("mode")), OrderBy: record.OrderBy(f.Get("order_by")), ReadyMarker: strings.TrimSpace(f.Get("ready_marker"))}
 	found, err := v.registry.Files.Survey(v.ctx, v.caller, at)
 	if err == nil && found.Matches == 0 {
 		q := question{Heading: "Add a drop folder that has no file yet?", Button: "Add it, and wait for a file", Harmless: true}
 		if found.Other == "" {
 			q.add("S3 has nothing at all under %s. Check its spelling.", at.URI)
 		} else {
-			q.add("Nothing under %s matches %s. It has other keys, such as %s.", at.URI, at.Match, found.Other)
+			q.add("Nothing under %s matches %s. It has other keys, such as %s.", at.URI, cmp.Or(at.Match, "a part"), found.Other)
 		}
 		err = v.confirm(q)
 	}

@@ -82,7 +82,10 @@ func standing(t registry.Table, file string) string {
 }
 
 func fileKind(file files.Description) string {
-	if file.Match != "" {
+	switch {
+	case file.Mode == record.All:
+		return "Folder of parts"
+	case file.Match != "":
 		return "Drop folder"
 	}
 	return kindNames[file.Kind]

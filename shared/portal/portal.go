@@ -68,6 +68,7 @@ func (p *Portal) addFilePages() {
 	p.withForms("tables/{id}", (*visit).showTable, actions{
 		"query": quick((*visit).queryTable), "move": slow(changing, (*visit).moveTable, (*visit).moved), "unregister": unregister,
 	})
+	p.withForms("tables/{id}/parts", (*visit).showParts, nil)
 	p.withForms("tables/{id}/choices", (*visit).showChoices, actions{"choices": slow(changing, (*visit).editTable, (*visit).edited)})
 }
 

@@ -18,8 +18,11 @@ import (
 	"github.com/tablemount/tablemount/shared/registry"
 )
 
-// unaskedPreviewBytes is the largest text file that is inspected whenever its page is opened.
-const unaskedPreviewBytes = 16 << 20
+// The largest text file, and folder, that is inspected whenever its page is opened.
+const (
+	unaskedPreviewBytes = 16 << 20
+	unaskedPreviewParts = 100
+)
 
 // registerCard is the form that makes a new table of a file, with its preview. Its
 // problem is why the last request failed, or else why the preview says that registering would.
@@ -28,6 +31,7 @@ type registerCard struct {
 	// Version and Size are the file's.
 	Version     int
 	Size        int64
+	OfParts     bool
 	Connections []registry.TableConnection
 	Preview     *registry.Shown
 	Grid        *grid
@@ -86,11 +90,13 @@ var codePages = []choice{
 
 // MayBeCSV reports whether the form's fields for a CSV could apply.
 func (c registerCard) MayBeCSV() bool {
-	return c.Preview == nil || c.Preview.Format.HasCells() || c.Blames("delimiter") || len(c.changedUnder(typePrefix)) > 0
+	return c.Preview == nil || c.OfParts || c.Preview.Format.HasCells() || c.Blames("delimiter") || len(c.changedUnder(typePrefix)) > 0
 }
 
 // InWorkbook reports whether the columns have types whatever is ticked.
-func (c registerCard) InWorkbook() bool { return c.Preview != nil && c.Preview.Format == report.XLSX }
+func (c registerCard) InWorkbook() bool {
+	return c.Preview != nil && c.Preview.Format == report.XLSX && !c.OfParts
+}
 
 // Storage is the field for what the table reads, which shows a copy where nothing else can read the file.
 func (c registerCard) Storage() field {
@@ -103,7 +109,7 @@ func (c registerCard) Storage() field {
 
 // TypeFields returns the columns that can be given a type.
 func (c registerCard) TypeFields() []typeField {
-	if c.Preview == nil || !c.Preview.Format.HasCells() {
+	if c.Preview == nil || (!c.Preview.Format.HasCells() && !c.OfParts) {
 		return c.typeFields(nil)
 	}
 	return c.typeFields(c.Preview.Columns)
@@ -131,6 +137,9 @@ func startingChoices(own []registry.Table, file files.Description) url.Values {
 	}
 	fields.Set("follow", "true")
 	fields.Set("storage", storageField(file.Kind == record.Object || fields.Get("storage") == string(report.Copy)))
+	if file.Mode == record.All {
+		fields.Set("on_bad_part", string(record.RefuseSet))
+	}
 	fields.Del("range") // which is of one sheet
 	return fields
 }
@@ -138,7 +147,7 @@ func startingChoices(own []registry.Table, file files.Description) url.Values {
 func (v *visit) registerCard(file files.Description, tables []registry.Table) (c registerCard, err error) {
 	own := slices.DeleteFunc(slices.Clone(tables), func(t registry.Table) bool { return t.RegisteredBy != v.caller.Address })
 	c.form, c.Connections = v.form("register", startingChoices(own, file)), v.registry.Grants().TableConnections(v.caller)
-	c.Version, c.Size, c.Further = file.Version, file.Size, len(tables) > 0
+	c.Version, c.Size, c.OfParts, c.Further = file.Version, file.Size, file.Mode == record.All, len(tables) > 0
 	c.Served = slices.ContainsFunc(tables, func(t registry.Table) bool { return t.Version == file.Version })
 
 	quick := v.quickToInspect(file) && statusOf(c.Problem) < http.StatusInternalServerError
@@ -163,7 +172,7 @@ func (v *visit) quickToInspect(file files.Description) bool {
 	if strings.HasSuffix(strings.ToLower(file.Key), ".parquet") {
 		return true // only its footer is read
 	}
-	return file.Version > 0 && file.Size <= min(unaskedPreviewBytes, v.registry.Config.Work.InlineBytes)
+	return file.Version > 0 && file.Parts <= unaskedPreviewParts && file.Size <= min(unaskedPreviewBytes, v.registry.Config.Work.InlineBytes)
 }
 
 // illustrate adds the file's first rows and its offending lines. The page is of use without either.
@@ -211,7 +220,7 @@ func (f form) declaredTypes() (types map[string]string, mistyped error) {
 func (f form) choices() (c registry.Choices, err error) {
 	c = registry.Choices{
 		TableName: strings.TrimSpace(f.Get("table_name")), Follow: new(f.Get("follow") != "false"), Repair: f.ticked("repair"), Typed: f.ticked("typed"),
-		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")),
+		OnSchemaChange: record.SchemaRule(f.Get("on_schema_change")), OnBadPart: record.BadPartRule(f.Get("on_bad_part")),
 	}
 	c.Storage = f.storage()
 	c.ColumnTypes, _ = f.declaredTypes()

@@ -24,7 +24,9 @@ type choicesPage struct {
 func (choicesPage) template() string { return "table_choices" }
 
 // InWorkbook reports whether the columns have types whatever is ticked.
-func (p choicesPage) InWorkbook() bool { return p.Table.Format == report.XLSX }
+func (p choicesPage) InWorkbook() bool {
+	return p.Table.Format == report.XLSX && p.Table.File.Mode != record.All
+}
 
 // TypeFields returns the columns that can be given a type.
 func (p choicesPage) TypeFields() []typeField {
@@ -48,12 +50,15 @@ func storedChoices(t registry.Table) url.Values {
 	fields := url.Values{"on_schema_change": {string(t.OnSchemaChange)}, "follow": {strconv.FormatBool(t.Follow)}, "repair": tick(t.Repair)}
 	fields.Set("storage", storageField(t.StorageChosen && t.Storage == report.Copy))
 	for name, value := range optionFields(t.Options) {
-		if t.Format.HasCells() || slices.Contains(partFields, name) {
+		if t.HasCells() || slices.Contains(partFields, name) {
 			fields[name] = value
 		}
 	}
-	if t.Format.HasCells() {
-		fields["typed"], fields["tidy"] = tick(t.Typed || t.Format == report.XLSX), tick(t.Tidy)
+	if t.OnBadPart != "" {
+		fields.Set("on_bad_part", string(t.OnBadPart))
+	}
+	if t.HasCells() {
+		fields["typed"], fields["tidy"] = tick(t.Typed || choicesPage{Table: t}.InWorkbook()), tick(t.Tidy)
 		for column, declared := range t.ColumnTypes {
 			fields.Set(typePrefix+column, string(declared))
 		}
@@ -69,6 +74,9 @@ func (v *visit) editTable(f form) (out operations.Outcome[registry.Table], err e
 	req := registry.EditRequest{Follow: f.changedTick("follow"), Repair: f.changedTick("repair"), Typed: f.changedTick("typed"), Tidy: f.changedTick("tidy")}
 	if rule := f.changed("on_schema_change"); rule != nil {
 		req.OnSchemaChange = record.SchemaRule(*rule)
+	}
+	if rule := f.changed("on_bad_part"); rule != nil {
+		req.OnBadPart = record.BadPartRule(*rule)
 	}
 	if f.changed("storage") != nil {
 		req.Storage = new(f.storage())
@@ -114,7 +122,7 @@ func rereading(t registry.Table, f form, req registry.EditRequest) (q question, 
 }
 
 func (v *visit) edited(f form, table registry.Table) error {
-	fields := append([]string{"follow", "repair", "typed", "tidy", "on_schema_change", "storage"}, optionNames...)
+	fields := append([]string{"follow", "repair", "typed", "tidy", "on_schema_change", "on_bad_part", "storage"}, optionNames...)
 	if len(f.changedUnder(typePrefix)) == 0 && !slices.ContainsFunc(fields, func(field string) bool { return f.changed(field) != nil }) {
 		return v.arrive(table, "You changed no choice, so nothing was saved.")
 	}

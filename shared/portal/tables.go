@@ -38,6 +38,8 @@ type tablePage struct {
 	History []registry.TableVerdict
 	Pager   pager
 	Query   queryCard
+	// Parts are the first few of a folder's: those that are held, if any are.
+	Parts registry.TableParts
 }
 
 func (tablePage) template() string { return "table" }
@@ -55,9 +57,13 @@ func (v *visit) showTable() error {
 	if err != nil {
 		return err
 	}
-	return v.page(tablePage{
-		Table: table, History: history.History, Pager: v.pager(history.Page, history.Total), Query: v.queryCard(table.Connection, table.SampleSQL),
-	})
+	p := tablePage{Table: table, History: history.History, Pager: v.pager(history.Page, history.Total), Query: v.queryCard(table.Connection, table.SampleSQL)}
+	if table.File.Mode == record.All {
+		if p.Parts, err = v.firstParts(table); err != nil {
+			return err
+		}
+	}
+	return v.page(p)
 }
 
 // settledBy reports whether an option is a way out for a table that is behind, by its own error or that of the move just tried.

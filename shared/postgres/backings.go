@@ -10,21 +10,22 @@ import (
 )
 
 const (
-	backingNames   = keyColumns + `, name, backing_schema, state`
-	backingColumns = backingNames + `, create_table, view_body, move, copy`
+	backingNames   = keyColumns + `, name, backing_schema, state, iceberg`
+	backingColumns = backingNames + `, create_table, view_body, move, copy, set`
 	retire         = `UPDATE backing_tables SET state = 'retired', retired_at = now(), create_table = '', view_body = '' `
 )
 
 // AddBacking announces a backing table before it is created.
 func (l *Lock) AddBacking(ctx context.Context, t record.Backing) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`INSERT INTO backing_tables (`+backingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, 'pending', $7, $8, $9, $10)`,
-			keyArgs(t.TableKey, t.Name, t.BackingSchema, t.CreateTable, t.ViewBody, t.Move, t.Copy)...)
+		b.Queue(`INSERT INTO backing_tables (`+backingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, 'pending', $7, $8, $9, $10, $11, $12)`,
+			keyArgs(t.TableKey, t.Name, t.BackingSchema, t.Iceberg, t.CreateTable, t.ViewBody, t.Move, t.Copy, t.Set)...)
 	})
 }
 
 func queuePromotion(b *pgx.Batch, key record.TableKey, name string) {
 	queueLeavingCopy(b, key)
+	queueLeavingBundles(b, key, name)
 	b.Queue(retire+`WHERE state = 'live' AND `+atKey, keyArgs(key)...)
 	b.Queue(`UPDATE backing_tables SET state = 'live', move = NULL WHERE name = $1`, name)
 }

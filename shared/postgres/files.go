@@ -12,16 +12,16 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-const fileColumns = `id, kind, name, content_type, owner, persona, bucket, key, match, head, last_number, deleted, created_at, changed_at`
+const fileColumns = `id, kind, name, content_type, owner, persona, bucket, key, match, mode, order_by, ready_marker, head, last_number, deleted, created_at, changed_at`
 
 // AddFile stores a new file. When its owner already has the same object or drop folder, it returns that one.
 func (db *DB) AddFile(ctx context.Context, f record.File) (record.File, error) {
 	return first(records[record.File](ctx, db, `
-		INSERT INTO files (id, kind, name, content_type, owner, persona, bucket, key, match)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (bucket, key, match, owner) WHERE kind = 'object' AND NOT deleted DO UPDATE SET persona = excluded.persona
+		INSERT INTO files (id, kind, name, content_type, owner, persona, bucket, key, match, mode, order_by, ready_marker)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+		ON CONFLICT (bucket, key, match, owner, mode, order_by, ready_marker) WHERE kind = 'object' AND NOT deleted DO UPDATE SET persona = excluded.persona
 		RETURNING `+fileColumns,
-		f.ID, f.Kind, f.Name, text(f.ContentType), f.Owner, f.Persona, f.Bucket, f.Key, f.Match))
+		f.ID, f.Kind, f.Name, text(f.ContentType), f.Owner, f.Persona, f.Bucket, f.Key, f.Match, f.Mode, f.OrderBy, f.ReadyMarker))
 }
 
 // File returns a file, deleted or not.
@@ -67,7 +67,7 @@ func (db *DB) Files(ctx context.Context, filter FileFilter, page record.Page) ([
 // UploadsNamed returns the resources and assets of an owner that have a name, in any case, the last changed first.
 func (db *DB) UploadsNamed(ctx context.Context, owner, name string) ([]record.File, error) {
 	return records[record.File](ctx, db, `SELECT `+fileColumns+` FROM files
-		WHERE owner = $1 AND kind <> 'object' AND lower($2) = ANY(string_to_array(folded_name, E'\n')) AND NOT deleted AND head > 0 ORDER BY changed_at DESC, id`, owner, text(name))
+		WHERE owner = $1 AND kind <> 'object' AND lower($2) = ANY(string_to_array(folded_name, E'\n')) AND NOT deleted AND head > 0 AND mode = '' ORDER BY changed_at DESC, id`, owner, text(name))
 }
 
 // ObjectFilesAt returns the objects and drop folders whose key is one of keys.

@@ -9,7 +9,7 @@ import (
 	"github.com/tablemount/tablemount/shared/record"
 )
 
-const operationColumns = `id, owner, task, state, result, problem, attempts, created_at`
+const operationColumns = `id, owner, task, state, result, problem, attempts, created_at, progress`
 
 // OperationLock returns the name of the lock that an operation's worker holds.
 func OperationLock(id string) string { return "operation:" + id }
@@ -31,6 +31,11 @@ func (l *Lock) SaveOperation(ctx context.Context, op record.Operation) error {
 		b.Queue(`UPDATE operations SET task = $2, state = $3, result = $4, problem = $5, attempts = $6 WHERE id = $1`,
 			op.ID, op.Task, op.State, op.Result, op.Problem, op.Attempts)
 	})
+}
+
+// AdvanceOperation stores how far an operation has come. The attempts before this one no longer count against it.
+func (l *Lock) AdvanceOperation(ctx context.Context, id string, to record.Advance) error {
+	return l.write(ctx, func(b *pgx.Batch) { b.Queue(`UPDATE operations SET progress = $2, attempts = 1 WHERE id = $1`, id, to) })
 }
 
 // TakeStalledOperations returns the running operations that nobody is working on and that

@@ -18,7 +18,7 @@ const (
 		SELECT r.id, r.connection, r.catalog, r.schema_name, r.table_name, r.file_id, r.file_kind, r.owner, r.settings,
 			r.registered_at, r.version, r.backing, r.served, r.follow_error, r.progress, r.lost, r.dropping,
 			f.name AS file_name, f.owner AS file_owner, f.head AS file_head, f.deleted AS file_deleted, v.gone AS version_gone,
-			f.bucket AS file_bucket, f.key AS file_key, f.match AS file_match
+			f.bucket AS file_bucket, f.key AS file_key, f.match AS file_match, f.mode, f.order_by, f.ready_marker
 		FROM registrations r
 		JOIN files f ON f.id = r.file_id
 		JOIN file_versions v ON v.file_id = r.file_id AND v.number = r.version `
@@ -90,14 +90,18 @@ func (db *DB) CountBehind(ctx context.Context) (int, error) {
 func (l *Lock) Register(ctx context.Context, r record.Registration) error {
 	return l.write(ctx, func(b *pgx.Batch) {
 		b.Queue(`DELETE FROM registrations WHERE `+atKey+` AND (id, file_id) <> ($5, $6)`, keyArgs(r.TableKey, r.ID, r.FileID)...)
-		b.Queue(`INSERT INTO registrations (`+keyColumns+`, id, file_id, file_kind, owner, settings, version, backing, served, progress, registered_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14, now()))
+		b.Queue(`INSERT INTO registrations (`+keyColumns+`, id, file_id, file_kind, owner, settings, version, backing, served, progress, registered_at, follow_error)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14, now()), $15)
 			ON CONFLICT (id) DO UPDATE SET (owner, settings, version, backing, served, progress, registered_at, follow_error, lost, dropping) =
-				($8, $9, $10, $11, $12, $13, excluded.registered_at, '', false, false)`,
-			keyArgs(r.TableKey, r.ID, r.FileID, r.FileKind, r.Owner, r.Settings, r.Version, r.Backing, r.Served, record.Progress{Newest: r.Version},
-				pgtype.Timestamptz{Time: r.RegisteredAt, Valid: !r.RegisteredAt.IsZero()})...)
+				($8, $9, $10, $11, $12, $13, excluded.registered_at, $15, false, false)`,
+			keyArgs(r.TableKey, r.ID, r.FileID, r.FileKind, r.Owner, r.Settings, r.Version, r.Backing, r.Served, arrivedOn(r.Version, r.Served),
+				pgtype.Timestamptz{Time: r.RegisteredAt, Valid: !r.RegisteredAt.IsZero()}, text(r.Served.Shortfall().Reason))...)
 		queuePromotion(b, r.TableKey, r.Backing)
 	})
+}
+
+func arrivedOn(version int, served record.Served) record.Progress {
+	return record.Progress{Newest: version, Hold: served.Shortfall()}
 }
 
 // Amend records a change to a registration that stays on its version and its backing table.
@@ -110,8 +114,9 @@ func (l *Lock) Amend(ctx context.Context, r record.Registration) error {
 // Move records that the view now reads a pending backing table.
 func (l *Lock) Move(ctx context.Context, backing record.Backing) error {
 	return l.write(ctx, func(b *pgx.Batch) {
-		b.Queue(`UPDATE registrations SET version = $5, served = $6, backing = $7, progress = $8, follow_error = '', lost = false WHERE `+atKey,
-			keyArgs(backing.TableKey, backing.Move.Version, backing.Move.Served, backing.Name, record.Progress{Newest: backing.Move.Version})...)
+		b.Queue(`UPDATE registrations SET version = $5, served = $6, backing = $7, progress = $8, follow_error = $9, lost = false WHERE `+atKey,
+			keyArgs(backing.TableKey, backing.Move.Version, backing.Move.Served, backing.Name, arrivedOn(backing.Move.Version, backing.Move.Served),
+				text(backing.Move.Served.Shortfall().Reason))...)
 		queuePromotion(b, backing.TableKey, backing.Name)
 	})
 }

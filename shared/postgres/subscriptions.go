@@ -14,6 +14,11 @@ func (db *DB) SubscribersOf(ctx context.Context, fileID string) ([]record.Manage
 	return records[record.ManagedTable](ctx, db, `SELECT `+managedColumns+` FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '' AND NOT `+unmade+` ORDER BY name`, fileID)
 }
 
+// HasSubscribers reports whether any table subscribes to a file.
+func (db *DB) HasSubscribers(ctx context.Context, fileID string) (bool, error) {
+	return value[bool](ctx, db, `SELECT EXISTS (SELECT FROM managed_tables WHERE subscribed_to = $1 AND subscribed_to <> '')`, fileID)
+}
+
 // ForgottenSubscribedFiles returns the ids of the files that tables subscribe to, and that have no record any more.
 func (db *DB) ForgottenSubscribedFiles(ctx context.Context) ([]string, error) {
 	return collect(ctx, db, pgx.RowTo[string],
@@ -53,6 +58,6 @@ func (db *DB) LastTaken(ctx context.Context, tableID, fileID string, number int,
 
 // TakenSince returns the remaining versions that a table has taken and that may rank above v.
 func (db *DB) TakenSince(ctx context.Context, tableID, fileID string, v record.Version) ([]record.Version, error) {
-	return records[record.Version](ctx, db, selectTaken+`AND NOT gone AND missing_since IS NULL AND (number > $3 OR source_time >= $4)`,
-		tableID, fileID, v.Number, v.SourceTime)
+	return records[record.Version](ctx, db, selectTaken+`AND NOT gone AND missing_since IS NULL AND (number > $3 OR source_time >= $4 OR source_key >= $5 COLLATE "C")`,
+		tableID, fileID, v.Number, v.SourceTime, v.SourceKey)
 }

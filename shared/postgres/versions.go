@@ -53,6 +53,11 @@ func (db *DB) VersionAt(ctx context.Context, fileID, key string) (record.Version
 		`SELECT `+versionColumns+` FROM file_versions WHERE file_id = $1 AND key = $2 ORDER BY number DESC LIMIT 1`, fileID, key))
 }
 
+// HasOtherKeys reports whether a drop folder has a version under another key than the given one.
+func (db *DB) HasOtherKeys(ctx context.Context, fileID, key string) (bool, error) {
+	return value[bool](ctx, db, `SELECT EXISTS (SELECT FROM file_versions WHERE file_id = $1 AND source_key <> $2 AND NOT gone AND missing_since IS NULL)`, fileID, key)
+}
+
 // AddPendingVersion announces an object that is about to be written. It returns
 // ErrNotFound when the file no longer exists.
 func (db *DB) AddPendingVersion(ctx context.Context, p record.PendingVersion) error {
@@ -93,24 +98,28 @@ func (l *Lock) UpdateTrail(ctx context.Context, file record.File, versions []rec
 	}
 	err := l.write(ctx, func(b *pgx.Batch) {
 		b.Queue(`SELECT assert_announced($1, $2)`, file.ID, keys)
-		for _, v := range versions {
-			b.Queue(`INSERT INTO file_versions (file_id, `+versionColumns+`)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-				ON CONFLICT (file_id, number) DO UPDATE SET missing_since = excluded.missing_since, gone = excluded.gone`,
-				file.ID, v.Number, v.Bucket, v.Key, v.ETag, v.Size, v.ModifiedAt, v.Provenance, v.SourceKey, v.SourceTime, v.MissingSince, v.Gone)
-		}
 		b.Queue(`DELETE FROM pending_versions WHERE file_id = $1 AND key = ANY($2)`, file.ID, settled)
-		// S3 gives whole seconds. Within one, files keep the order in which they were recorded.
-		b.Queue(`UPDATE files SET head = $2, last_number = $3, (changed_at, head_key) = (
-			SELECT CASE WHEN files.head = $2 THEN files.changed_at ELSE least(now(), max(modified_at) + interval '0.999999 s') END,
-				coalesce(max(coalesce(nullif(source_key, ''), key)), '')
-			FROM file_versions WHERE file_id = $1 AND number = $2)
-			WHERE id = $1`, file.ID, file.Head, file.LastNumber)
+		queueVersions(b, file, versions)
 	})
 	if hasCode(err, heldBackCode) {
 		return refusal.At(refusal.StageDatabase, ErrHeldBack)
 	}
 	return err
+}
+
+func queueVersions(b *pgx.Batch, file record.File, versions []record.Version) {
+	for _, v := range versions {
+		b.Queue(`INSERT INTO file_versions (file_id, `+versionColumns+`)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+			ON CONFLICT (file_id, number) DO UPDATE SET missing_since = excluded.missing_since, gone = excluded.gone`,
+			file.ID, v.Number, v.Bucket, v.Key, v.ETag, v.Size, v.ModifiedAt, v.Provenance, v.SourceKey, v.SourceTime, v.MissingSince, v.Gone)
+	}
+	// S3 gives whole seconds. Within one, files keep the order in which they were recorded.
+	b.Queue(`UPDATE files SET head = $2, last_number = $3, (changed_at, head_key) = (
+		SELECT CASE WHEN files.head = $2 THEN files.changed_at ELSE least(now(), max(modified_at) + interval '0.999999 s') END,
+			coalesce(max(coalesce(nullif(source_key, ''), key)), '')
+		FROM file_versions WHERE file_id = $1 AND number = $2)
+		WHERE id = $1`, file.ID, file.Head, file.LastNumber)
 }
 
 // SetProvenance completes an announcement with what was learnt while writing the object.

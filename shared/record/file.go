@@ -42,6 +42,7 @@ type File struct {
 	Key string
 	// Match is a drop folder's glob.
 	Match string
+	Folder
 	// Head is the number of the current version, or 0 when there is none.
 	Head int
 	// LastNumber is the highest version number given so far.
@@ -53,15 +54,43 @@ type File struct {
 	ChangedAt time.Time `json:"-"`
 }
 
-// IsDropFolder reports whether every matching key is a version.
+// Folder says what the matching keys of a drop folder are. The zero Folder has each as a version, ordered by time.
+type Folder struct {
+	Mode        FolderMode `json:"mode,omitempty" enum:"newest,all" doc:"With all, every match is a part of one table; newest unless given"`
+	OrderBy     OrderBy    `json:"order_by,omitempty" enum:"modified,name" doc:"What makes a match the newest; modified unless given"`
+	ReadyMarker string     `json:"ready_marker,omitempty" doc:"With all. Parts count only once a file of this name, such as _SUCCESS, that is no older stands in their folder or above"`
+}
+
+// FolderMode says which of a drop folder's matches a table reads.
+type FolderMode string
+
+// The modes. Newest is stored as none.
+const (
+	Newest FolderMode = "newest"
+	All    FolderMode = "all"
+)
+
+// OrderBy says which of two matches is the newer.
+type OrderBy string
+
+// The orders. ByModified is stored as none.
+const (
+	ByModified OrderBy = "modified"
+	ByName     OrderBy = "name"
+)
+
+// IsDropFolder reports whether the file is the keys that match a glob.
 func (f File) IsDropFolder() bool { return f.Match != "" }
+
+// IsSet reports whether each of the file's versions is a set of parts.
+func (f File) IsSet() bool { return f.Mode == All }
 
 // MayBeEmpty reports whether the file is still there without a version: a drop folder, or a deleted key whose copy a table serves.
 func (f File) MayBeEmpty() bool { return f.IsDropFolder() || (f.Kind == Object && f.LastNumber > 0) }
 
 // Label is what people call the file. A drop folder's name is only its pattern, so it gets the folder's too.
 func (f File) Label() string {
-	if f.IsDropFolder() {
+	if f.IsDropFolder() && f.Kind == Object {
 		return path.Base(f.Bucket+"/"+f.Key) + "/" + f.Match
 	}
 	return f.Name
@@ -115,6 +144,9 @@ type Provenance struct {
 	Export *Export `json:"export,omitempty"`
 	// SHA256 lets a client see that it has nothing new to send. Of a presigned upload it is the uploader's word.
 	SHA256 string `json:"sha256,omitempty"`
+	// Parts is how many a folder's version has. TooMany is set when the limit kept further ones out.
+	Parts   int  `json:"parts,omitempty"`
+	TooMany bool `json:"too_many,omitempty"`
 }
 
 // Export is what an export learned while it wrote a version.

@@ -44,6 +44,13 @@ const (
 	Failed    OperationState = "failed"
 )
 
+// Advance is how far one stage of a folder's backfill has come.
+type Advance struct {
+	Stage string `json:"stage" enum:"reading,writing,verifying"`
+	Done  int    `json:"done" doc:"The parts that this stage is done with"`
+	Total int    `json:"total"`
+}
+
 // Operation is a call that goes on after its answer.
 type Operation struct {
 	ID        string           `json:"id"`
@@ -51,6 +58,7 @@ type Operation struct {
 	Result    json.RawMessage  `json:"result,omitempty" doc:"What the call would have answered"`
 	Problem   *refusal.Problem `json:"problem,omitempty"`
 	CreatedAt time.Time        `json:"created_at"`
+	Progress  *Advance         `json:"progress,omitempty" doc:"How far the reading of a folder has come"`
 
 	Owner    string          `json:"-"`
 	Task     json.RawMessage `json:"-"`

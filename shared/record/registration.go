@@ -35,7 +35,18 @@ type Settings struct {
 	Options        report.Overrides       `json:"options"`
 	// Storage is empty when each version is to be copied only if it must be.
 	Storage report.Storage `json:"storage,omitempty"`
+	// OnBadPart is LeaveOut, or empty.
+	OnBadPart BadPartRule `json:"on_bad_part,omitempty"`
 }
+
+// BadPartRule says what a part that cannot be read does to its folder's table.
+type BadPartRule string
+
+// The rules for bad parts.
+const (
+	RefuseSet BadPartRule = "refuse"
+	LeaveOut  BadPartRule = "leave_out"
+)
 
 // Registration is a table over a file.
 type Registration struct {
@@ -80,11 +91,21 @@ type Served struct {
 	// ColumnChanges is how the move to this version changed the columns.
 	ColumnChanges string `json:"column_changes,omitempty"`
 	Guard         Guard  `json:"guard,omitzero"`
+	// Set is nil unless the version is a folder's.
+	Set *ServedSet `json:"set,omitempty"`
+}
+
+// Shortfall returns why some of the version is not served, or nothing.
+func (s Served) Shortfall() Hold {
+	if s.Set == nil {
+		return Hold{}
+	}
+	return s.Set.LeftOut
 }
 
 // Storage returns how the version is served.
 func (s Served) Storage() report.Storage {
-	if s.Copy != "" {
+	if s.Copy != "" || (s.Set != nil && s.Set.InPlace == 0) {
 		return report.Copy
 	}
 	return report.InPlace
@@ -120,11 +141,12 @@ type Listed struct {
 	FileBucket string `json:"-"`
 	FileKey    string `json:"-"`
 	FileMatch  string `json:"-"`
+	Folder     `json:"-"`
 }
 
 // File returns as much of the table's file as shows it, and says who may read it.
 func (l Listed) File() File {
-	return File{ID: l.FileID, Kind: l.FileKind, Name: l.FileName, Owner: l.FileOwner, Bucket: l.FileBucket, Key: l.FileKey, Match: l.FileMatch}
+	return File{ID: l.FileID, Kind: l.FileKind, Name: l.FileName, Owner: l.FileOwner, Bucket: l.FileBucket, Key: l.FileKey, Match: l.FileMatch, Folder: l.Folder}
 }
 
 // BackingState is where a backing table is in its life.
@@ -146,6 +168,9 @@ type Backing struct {
 	State         BackingState
 	// Copy is the key of the copy that it reads, if it reads one.
 	Copy string
+	// Iceberg is the catalog of a folder's backing table, which is never dropped, but unregistered. Set is what it reads.
+	Iceberg string
+	Set     *BackingSet
 	// CreateTable and ViewBody rebuild a table that was damaged.
 	CreateTable string
 	ViewBody    string

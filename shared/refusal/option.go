@@ -15,8 +15,8 @@ type Option string
 
 var options = []Option{
 	"accept", "column_types", "columns", "comment", "date_order", "decimal_mark", "delimiter", "detection", "encoding", "escape", "extra_columns",
-	"follow", "footer_rows", "format", "header_row", "header_rows", "Idempotency-Key", "match", "member", "no_header", "null_values",
-	"on_schema_change", "quote", "range", "records_path", "repair", "replace", "sheet", "storage", "table_name", "tidy", "typed", "uri", "widen",
+	"follow", "footer_rows", "format", "header_row", "header_rows", "Idempotency-Key", "match", "member", "mode", "no_header", "null_values",
+	"on_bad_part", "on_schema_change", "order_by", "quote", "range", "ready_marker", "records_path", "repair", "replace", "sheet", "storage", "table_name", "tidy", "typed", "uri", "widen",
 }
 
 // Options returns every option that a message may name.

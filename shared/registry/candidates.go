@@ -13,11 +13,14 @@ func candidates(trail files.Trail, reg record.Registration) (newer []record.Vers
 	served := trail.Index(reg.Version)
 	successor, overwritten := overwriter(trail, reg)
 	switch copied := reg.Served.Copy != ""; {
-	case copied && !reg.Settings.Follow:
+	case trail.File.IsSet() && reg.Settings.Follow && trail.File.Head > max(reg.Version, reg.Served.StaysThrough):
+		return trail.Versions, false
+	case trail.File.IsSet(), copied && !reg.Settings.Follow:
 		return nil, false
 	case copied && served < 0 && (overwritten || reg.Served.StaysThrough != 0): // its copy is better than any earlier file
 		return slices.DeleteFunc(slices.Clone(trail.Versions), func(v record.Version) bool {
-			return cmp.Or(v.Provenance.RepairOf, v.Number) <= max(reg.Version, reg.Served.StaysThrough)
+			earlierName := overwritten && trail.File.OrderBy == record.ByName && v.SourceKey < successor.SourceKey
+			return earlierName || cmp.Or(v.Provenance.RepairOf, v.Number) <= max(reg.Version, reg.Served.StaysThrough)
 		}), true
 	case reg.Settings.Follow && served >= 0:
 		passedOver := func(v record.Version) bool { return cmp.Or(v.Provenance.RepairOf, v.Number) <= reg.Served.StaysThrough }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/config"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -78,6 +80,23 @@ func (cs Connections) Close() {
 
 // RegistrarClient returns the identity that changes tables, or nil on a read-only connection.
 func (c *Connection) RegistrarClient() *trino.Client { return c.registrar }
+
+// icebergFor returns the catalog of the backing tables over a file, unless that is the connection's own.
+func (c *Connection) icebergFor(file record.File) string {
+	if file.IsSet() {
+		return c.FolderCatalog
+	}
+	return ""
+}
+
+// removeTable takes a backing table out of the engine, and leaves every file as it is. Nothing else may, since DROP TABLE deletes an Iceberg table's.
+func (c *Connection) removeTable(ctx context.Context, b record.Backing) (statement string, err error) {
+	if b.Iceberg != "" {
+		return trino.UnregisterTable(tableOf(b)), refusal.At(refusal.StageDrop, c.registrar.Unregister(ctx, tableOf(b)))
+	}
+	statement = trino.DropTable(tableOf(b))
+	return statement, refusal.At(refusal.StageDrop, c.registrar.Exec(ctx, statement))
+}
 
 func (c *Connection) readerFor(caller auth.Caller) *trino.Client {
 	if reader, ok := c.readers[caller.Persona]; ok {

@@ -23,6 +23,9 @@ func (r *Registry) Edit(ctx context.Context, caller auth.Caller, id string, req 
 		if reg.Settings, err = req.applyTo(reg.Settings); err != nil {
 			return err
 		}
+		if err := checkChoicesFor(p.trail.File, reg.Settings); err != nil {
+			return err
+		}
 		changed := changedChoices(s.holder.Settings, reg.Settings)
 		c.Detail, c.Version = strings.Join(changed, ", "), reg.Version
 		if !reg.Settings.Follow {
@@ -33,7 +36,7 @@ func (r *Registry) Edit(ctx context.Context, caller auth.Caller, id string, req 
 			return versionChanged(c.target.Accepted, p.trail.File.Head)
 		}
 		switch {
-		case req.Accept || !readsAlike(s.holder.Settings, reg.Settings):
+		case req.Accept || !readsAlike(s.holder.Settings, reg.Settings), reg.Served.Shortfall().Code != "" && judgesOtherwise(s.holder.Settings, reg.Settings):
 			return p.reread(ctx, s, c, reg, req.Accept)
 		case len(changed) > 0:
 			return p.amend(ctx, s, reg)
@@ -43,8 +46,13 @@ func (r *Registry) Edit(ctx context.Context, caller auth.Caller, id string, req 
 }
 
 func readsAlike(a, b record.Settings) bool {
-	b.Follow, b.Repair, b.OnSchemaChange = a.Follow, a.Repair, a.OnSchemaChange
+	b.Follow, b.Repair, b.OnSchemaChange, b.OnBadPart = a.Follow, a.Repair, a.OnSchemaChange, a.OnBadPart
 	return len(changedChoices(a, b)) == 0
+}
+
+// judgesOtherwise reports whether the parts that a table has left out may fare differently.
+func judgesOtherwise(a, b record.Settings) bool {
+	return a.OnSchemaChange != b.OnSchemaChange || a.OnBadPart != b.OnBadPart
 }
 
 // amend records choices that leave the view as it is. The versions that were held are then tried again.
@@ -53,9 +61,10 @@ func (p *pass) amend(ctx context.Context, s *slot, reg record.Registration) erro
 	if err != nil {
 		return err
 	}
-	outdated := standingNotes(s.holder.Registration, v, reg.Served.Storage(), s.holder.Served.StaysThrough)
+	readsItsKey := reg.Served.Copy == "" && reg.Served.Set == nil
+	outdated := standingNotes(s.holder.Registration, v, readsItsKey, s.holder.Served.StaysThrough)
 	reg.Served.Notes = slices.DeleteFunc(slices.Clone(reg.Served.Notes), func(note string) bool { return slices.Contains(outdated, note) })
-	reg.Served.Notes = append(reg.Served.Notes, standingNotes(reg, v, reg.Served.Storage(), reg.Served.StaysThrough)...)
+	reg.Served.Notes = append(reg.Served.Notes, standingNotes(reg, v, readsItsKey, reg.Served.StaysThrough)...)
 	reg.Progress = record.Progress{Hold: reg.Progress.Hold}
 	return s.commit(ctx, s.attempt.AuditEvent, func(lock *postgres.Lock, _ record.AuditEvent) error { return lock.Amend(ctx, reg) })
 }
@@ -92,7 +101,7 @@ func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registra
 		}
 	}
 	// The caller's own change to the columns is no breach of the rule.
-	err := try(reg.Version, offer{accept: true, staysThrough: reg.Served.StaysThrough})
+	err := try(reg.Version, offer{accept: accept || reg.Served.Set == nil || !readsAlike(was, reg.Settings), staysThrough: reg.Served.StaysThrough})
 	if refusal.In(err) != nil {
 		return cmp.Or(held, err)
 	}

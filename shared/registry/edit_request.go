@@ -10,16 +10,17 @@ import (
 
 // EditRequest changes some of a table's choices. Those that it leaves out stay.
 type EditRequest struct {
-	Follow         *bool             `json:"follow,omitempty" doc:"Whether the table moves onto each new version of the file"`
-	Repair         *bool             `json:"repair,omitempty" doc:"Whether a version that cannot be read as it is gets a corrected one"`
-	Typed          *bool             `json:"typed,omitempty" doc:"Whether a CSV's columns have the exact types of their values"`
-	Tidy           *bool             `json:"tidy,omitempty" doc:"Whether null markers, currency, percentages and the like are read as values of those types"`
-	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
-	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
-	Options        OptionChanges     `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
-	Storage        *report.Storage   `json:"storage,omitempty" doc:"in_place or copy; an empty text leaves it to what each version needs again"`
-	Accept         bool              `json:"accept,omitempty" doc:"Take the newest version even if on_schema_change holds it back, this once"`
-	IfVersion      int               `json:"if_version,omitempty" minimum:"0" doc:"Refuse, with 409, unless this is the file's current version"`
+	Follow         *bool              `json:"follow,omitempty" doc:"Whether the table moves onto each new version of the file"`
+	Repair         *bool              `json:"repair,omitempty" doc:"Whether a version that cannot be read as it is gets a corrected one"`
+	Typed          *bool              `json:"typed,omitempty" doc:"Whether a CSV's columns have the exact types of their values"`
+	Tidy           *bool              `json:"tidy,omitempty" doc:"Whether null markers, currency, percentages and the like are read as values of those types"`
+	ColumnTypes    map[string]string  `json:"column_types,omitempty" doc:"Types to declare, by column; an empty one takes the declaration away, and the other columns keep theirs"`
+	OnSchemaChange record.SchemaRule  `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes"`
+	Options        OptionChanges      `json:"options,omitzero" doc:"The options to change; an empty text or 0 leaves one to detection again"`
+	Storage        *report.Storage    `json:"storage,omitempty" doc:"in_place or copy; an empty text leaves it to what each version needs again"`
+	OnBadPart      record.BadPartRule `json:"on_bad_part,omitempty" enum:"refuse,leave_out" doc:"What a part that cannot be read does to a folder's table"`
+	Accept         bool               `json:"accept,omitempty" doc:"Take the newest version even if on_schema_change holds it back, this once"`
+	IfVersion      int                `json:"if_version,omitempty" minimum:"0" doc:"Refuse, with 409, unless this is the file's current version"`
 	// Accepted is as in Target.
 	Accepted int `json:"-"`
 }
@@ -52,7 +53,7 @@ const DetectFooter = -1
 
 // ChangesReading reports whether the request may have the file read again.
 func (e EditRequest) ChangesReading() bool {
-	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Storage != nil || e.Accept
+	return e.Typed != nil || e.Tidy != nil || len(e.ColumnTypes) > 0 || e.Options != OptionChanges{} || e.Storage != nil || e.OnBadPart != "" || e.Accept
 }
 
 func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
@@ -62,6 +63,7 @@ func (e EditRequest) applyTo(s record.Settings) (record.Settings, error) {
 	change(&s.Tidy, e.Tidy)
 	s.OnSchemaChange = cmp.Or(e.OnSchemaChange, s.OnSchemaChange)
 	change(&s.Storage, e.Storage)
+	s.OnBadPart = unlessDefault(cmp.Or(e.OnBadPart, s.OnBadPart))
 	s.Options = e.Options.ApplyTo(s.Options)
 
 	types := map[string]string{}

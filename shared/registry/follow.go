@@ -29,10 +29,11 @@ type trial struct {
 func (p *pass) follow(ctx context.Context, reg record.Registration) error {
 	newer, servedGone := candidates(p.trail, reg)
 	if len(newer) == 0 {
-		if reg.FollowError == "" && reg.Progress.Newest == reg.Version {
+		shortfall := reg.Served.Shortfall()
+		if reg.FollowError == shortfall.Reason && reg.Progress.Newest == reg.Version {
 			return nil
 		}
-		return p.lock.SetFollowError(ctx, reg.ID, "", record.Progress{Newest: reg.Version})
+		return p.lock.SetFollowError(ctx, reg.ID, shortfall.Reason, record.Progress{Newest: reg.Version, Hold: shortfall})
 	}
 	newest := newer[0]
 	if newest.MissingSince != nil || atRest(reg.Progress, newer, servedGone) {

@@ -17,6 +17,8 @@ import (
 // survey is a connection's engine beside its records.
 type survey struct {
 	trino.Inventory
+	// iceberg has the catalog of each of the backing tables that is a folder's.
+	iceberg map[string]string
 	// suspects are the names at which the two seem to disagree. The two were read at
 	// different moments, so each is looked at again under its lock.
 	suspects []record.TableKey
@@ -35,7 +37,17 @@ func (r *Registry) survey(ctx context.Context, conn *Connection) (survey, error)
 	if err != nil {
 		return survey{}, refusal.At(refusal.StageCatalog, err)
 	}
-	found := survey{Inventory: inventory}
+	found := survey{Inventory: inventory, iceberg: map[string]string{}}
+	if conn.FolderCatalog != "" {
+		// A catalog that is not set up must not keep the connection's other tables from being looked after.
+		names, err := conn.registrar.TablesWithPrefix(ctx, trino.Name{Catalog: conn.FolderCatalog, Schema: conn.BackingSchema, Table: prefix})
+		if err != nil && !trino.CannotRegister(err) {
+			return survey{}, refusal.At(refusal.StageCatalog, err)
+		}
+		for _, name := range names {
+			found.Backings[name], found.iceberg[name] = true, conn.FolderCatalog
+		}
+	}
 	unclaimed := maps.Clone(inventory.Views)
 	for _, reg := range regs {
 		if reg.Catalog != conn.Catalog || reg.Schema != conn.Schema {

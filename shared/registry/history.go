@@ -14,6 +14,7 @@ import (
 func published(e record.AuditEvent, served record.Served) record.Verdict {
 	v := verdictOf(e, record.Published)
 	v.RowCount, v.Repaired, v.ColumnsBefore, v.ColumnsAfter = &served.RowCount, served.Repaired, e.ColumnsBefore, e.ColumnsAfter
+	v.Hold = served.Shortfall()
 	return v
 }
 
@@ -33,7 +34,7 @@ type TableVerdict struct {
 	Version       int            `json:"version"`
 	Outcome       record.Outcome `json:"outcome" enum:"published,held"`
 	RowCount      *int64         `json:"row_count" doc:"Null for a version that was not read to its end"`
-	Reason        string         `json:"reason" doc:"Why it was held: whole for those who may read the file, and for others the code"`
+	Reason        string         `json:"reason" doc:"Why it was held, or some of its parts were: whole for those who may read the file, and for others the code"`
 	Code          refusal.Code   `json:"code,omitempty" doc:"The code of the refusal that held it"`
 	At            time.Time      `json:"at"`
 	Action        record.Action  `json:"action" enum:"table_register,table_follow,table_edit,table_move"`

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,6 +38,10 @@ func Slug(text string) string {
 // defaultName is the slug of a file's name without its extensions, or of its folder when a glob leaves nothing.
 func defaultName(file record.File) string {
 	name := file.Name
+	if file.IsSet() {
+		folder, _, _ := strings.Cut(file.Label(), "/")
+		return Slug(folder)
+	}
 	if slices.Contains([]string{".gz", ".zst", ".bz2", ".zip"}, strings.ToLower(path.Ext(name))) {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -70,6 +75,11 @@ func NameFor(persona, asked, fileName string) (string, error) {
 	return tableName(persona, asked, record.File{Name: fileName})
 }
 
+// NameForFolder is NameFor for a folder of parts, which is named after all of its own name.
+func NameForFolder(persona, asked, folderName string) (string, error) {
+	return tableName(persona, asked, record.File{Name: folderName, Folder: record.Folder{Mode: record.All}})
+}
+
 // keyFor returns the name that a registration asks for. An administrator reaches
 // another persona's table by giving its whole name.
 func (r *Registry) keyFor(ctx context.Context, caller auth.Caller, conn *Connection, asked string, file record.File) (record.TableKey, error) {
@@ -89,7 +99,7 @@ func viewOf(key record.TableKey) trino.Name {
 }
 
 func tableOf(b record.Backing) trino.Name {
-	return trino.Name{Catalog: b.Catalog, Schema: b.BackingSchema, Table: b.Name}
+	return trino.Name{Catalog: cmp.Or(b.Iceberg, b.Catalog), Schema: b.BackingSchema, Table: b.Name}
 }
 
 // backingPrefix starts the names of one view's backing tables. A view is ours only if it

@@ -8,6 +8,7 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/internal/parts"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -25,6 +26,10 @@ type offer struct {
 	// fileOrder gives the table the file's order of columns, whatever its rule.
 	fileOrder    bool
 	staysThrough int
+	// salvage puts a folder's table on its own version again, with the parts that can still be had.
+	salvage bool
+	// besideOthers is set for a version of a drop folder that has other files too.
+	besideOthers bool
 }
 
 func readingOf(reg record.Registration) record.Reading {
@@ -33,6 +38,31 @@ func readingOf(reg record.Registration) record.Reading {
 
 func followOffer(reg record.Registration, v record.Version) offer {
 	return offer{reg: reg, version: v, reading: readingOf(reg), follows: true}
+}
+
+func (o offer) submission(file record.File) admission.Submission {
+	s := admission.Submission{File: file, Version: o.version, Reading: o.reading, Table: o.reg.ID}
+	if file.IsSet() {
+		s.Set = &admission.Set{Connection: o.reg.Connection, Terms: o.terms()}
+	}
+	return s
+}
+
+// terms hold each part to the table's rules, so that the one at fault is named, and can be left out.
+func (o offer) terms() parts.Terms {
+	terms := parts.Terms{
+		Settled: o.reading.Settled, Resettle: o.accept, Rule: o.reg.Settings.OnSchemaChange,
+		LeaveOut: o.salvage || o.reg.Settings.OnBadPart == record.LeaveOut, Salvage: o.salvage,
+	}
+	if o.reg.Served.Set != nil {
+		terms.Served = *o.reg.Served.Set
+	}
+	if o.accept {
+		terms.Rule = record.FollowAnyChange
+	} else if o.salvage {
+		terms.Rule = record.Frozen
+	}
+	return terms
 }
 
 // judge returns what the table would serve from a candidate, or why its rule holds that back.
@@ -52,7 +82,13 @@ func (o offer) judge(c admission.Candidate) (record.Served, error) {
 		served.Notes = append(served.Notes, fmt.Sprintf("This is a repair of version %d. %s If that is garbled, set `encoding`, and then restore version %[1]d or send it again.",
 			from.RepairOf, from.Converted))
 	}
-	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, c.Report.Storage, o.staysThrough)...)
+	if c.Set != nil {
+		served.Set = new(c.Set.Served)
+	}
+	if o.besideOthers {
+		served.Notes = append(served.Notes, noteOnOthers)
+	}
+	served.Notes = append(served.Notes, standingNotes(o.reg, o.version, inPlace && c.Set == nil, o.staysThrough)...)
 
 	before, rule := o.reg.Served.Columns, o.reg.Settings.OnSchemaChange
 	if len(before) == 0 {
@@ -68,6 +104,8 @@ func (o offer) judge(c admission.Candidate) (record.Served, error) {
 	return served, cmp.Or(o.halfWritten(c.Report), difference.Breach(rule))
 }
 
+const noteOnOthers = "The table reads one file of the folder, and the others that match are not read. Set `mode` to `all` to have them all in one table."
+
 // halfWritten holds back a sender's CSV that parses and yet looks unfinished. Only a copy has other rows to keep.
 func (o offer) halfWritten(rep report.Report) error {
 	const wayOut = "Send the whole file. If this is all of it, move the table with `accept`."
@@ -82,8 +120,8 @@ func (o offer) halfWritten(rep report.Report) error {
 }
 
 // standingNotes say how a table stands to its file. They depend on whether it follows, and not on the content.
-func standingNotes(reg record.Registration, v record.Version, storage report.Storage, staysThrough int) (notes []string) {
-	exposed := storage != report.Copy && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object
+func standingNotes(reg record.Registration, v record.Version, readsItsKey bool, staysThrough int) (notes []string) {
+	exposed := readsItsKey && v.Provenance.RepairOf == 0 && reg.FileKind == record.Object
 	switch {
 	case exposed && !reg.Settings.Follow:
 		notes = []string{"The table is pinned to this key; if the key is overwritten in place, it reads the new content."}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/internal/parts"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -20,7 +22,7 @@ type pass struct {
 	*Registry
 	lock     *postgres.Lock
 	fileID   string
-	removals []files.Removal
+	look     files.Look
 	trail    files.Trail
 	pipeline *admission.Pipeline
 
@@ -29,12 +31,20 @@ type pass struct {
 }
 
 func (r *Registry) newPass(lock *postgres.Lock, fileID string) *pass {
-	return &pass{Registry: r, lock: lock, fileID: fileID, pipeline: admission.New(r.Files, r.Log)}
+	return &pass{Registry: r, lock: lock, fileID: fileID, pipeline: r.newPipeline()}
+}
+
+func (r *Registry) newPipeline() *admission.Pipeline {
+	pipeline := admission.New(r.Files, r.Log)
+	if r.Summon != nil {
+		pipeline.Summon = func(ctx context.Context, job parts.Job, workers int) { r.Summon(ctx, Backfill(job), workers) }
+	}
+	return pipeline
 }
 
 // sync reads what S3 holds now.
 func (p *pass) sync(ctx context.Context) error {
-	trail, err := p.Files.Sync(ctx, p.lock, p.fileID, p.removals)
+	trail, err := p.Files.Resync(ctx, p.lock, p.fileID, p.look)
 	if err == nil {
 		p.trail = trail
 	}
@@ -58,13 +68,18 @@ func (p *pass) untilSteady(ctx context.Context, step func(context.Context) error
 		if err = step(ctx); !trailIsOutdated(err) {
 			return err
 		}
-		p.pipeline = admission.New(p.Files, p.Log)
+		// No event has named what changed under it.
+		p.pipeline, p.look.Hinted = p.newPipeline(), p.look.Hinted && !errors.Is(err, objectstore.ErrChanged)
 	}
 	return refusal.At(refusal.StageReadFile, fmt.Errorf("the file kept changing: %w", err))
 }
 
-// requireAlone refuses a version whose neighbours a reader could reach through its backing table. A copy has none.
-func (r *Registry) requireAlone(ctx context.Context, conn *Connection, pipeline *admission.Pipeline, s admission.Submission) error {
+// requireFitting refuses a connection that cannot hold a version: a folder of parts without a catalog for it, or
+// a file whose neighbours a reader could reach through its backing table. A copy has none.
+func (r *Registry) requireFitting(ctx context.Context, conn *Connection, pipeline *admission.Pipeline, s admission.Submission) error {
+	if s.Set != nil {
+		return requireFolderCatalog(conn)
+	}
 	if conn.BackingSchemaPrivate || s.Reading.Storage == report.Copy {
 		return nil
 	}
@@ -83,8 +98,8 @@ func (r *Registry) requireAlone(ctx context.Context, conn *Connection, pipeline 
 // versionFor is target.in, except that a version that S3 no longer holds may still have a copy, which admission looks for.
 func (p *pass) versionFor(ctx context.Context, target Target, reg record.Registration) (record.Version, error) {
 	v, err := target.in(p.trail, reg)
-	if refused := refusal.In(err); refused != nil && refused.Code == "version_gone" && target.Version != files.Current {
-		return p.DB.Version(ctx, p.fileID, target.Version)
+	if refused := refusal.In(err); refused != nil && refused.Code == "version_gone" && (target.Version != files.Current || p.trail.File.IsSet()) {
+		return p.DB.Version(ctx, p.fileID, cmp.Or(target.Version, target.Accepted))
 	}
 	return v, err
 }

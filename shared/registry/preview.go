@@ -8,7 +8,6 @@ import (
 	"github.com/tablemount/tablemount/shared/auth"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
-	"github.com/tablemount/tablemount/shared/internal/admission"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
@@ -33,6 +32,7 @@ type PreviewRequest struct {
 type Preview struct {
 	report.Report
 	Version    int      `json:"version"`
+	Parts      int      `json:"parts,omitempty" doc:"How many of a folder's the table would have"`
 	QueryTable string   `json:"query_table,omitempty"`
 	Statements []string `json:"statements" doc:"What would run; empty when the file is refused as it is"`
 }
@@ -102,9 +102,9 @@ func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.
 		held, obstacle = p.claim(ctx, caller, conn, file, req.Choices, &reg)
 	}
 	o := registrationOffer(held, continuing(held, reg), v)
-	pipeline, submission := admission.New(r.Files, r.Log), admission.Submission{File: file, Version: v, Reading: o.reading}
+	pipeline, submission := r.newPipeline(), o.submission(file)
 	if conn != nil && obstacle == nil {
-		obstacle = r.requireAlone(ctx, conn, pipeline, submission)
+		obstacle = r.requireFitting(ctx, conn, pipeline, submission)
 	}
 	if isPlatformFailure(obstacle) {
 		return Preview{}, obstacle
@@ -115,6 +115,9 @@ func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.
 		return Preview{}, err
 	}
 	preview := Preview{Report: candidate.Report, Version: v.Number, Statements: []string{}}
+	if candidate.Set != nil {
+		preview.Parts = candidate.Set.Served.Parts
+	}
 	if reg.Table != "" {
 		preview.QueryTable = viewOf(reg.TableKey).String()
 	}
@@ -124,12 +127,18 @@ func (p Previews) rehearse(ctx context.Context, caller auth.Caller, file record.
 	if conn == nil || len(preview.Problems) > 0 {
 		return preview, nil
 	}
-	preview.Notes = slices.Concat(preview.Notes, standingNotes(o.reg, v, preview.Storage, 0))
+	if others, err := r.isBesideOthers(ctx, file, v); err != nil {
+		return Preview{}, err
+	} else if others {
+		preview.Notes = append(slices.Clip(preview.Notes), noteOnOthers)
+	}
+	preview.Notes = slices.Concat(preview.Notes, standingNotes(o.reg, v, preview.Storage != report.Copy && !file.IsSet(), 0))
 	if held != nil {
 		preview.Notes = slices.Concat(preview.Notes, replacementNotes(*held, o.reg), columnNotes(held.Registration, preview.Columns))
 	}
-	plan := candidate.Plan(trino.Name{Catalog: conn.Catalog, Schema: conn.BackingSchema, Table: "tm_new"})
+	plan := candidate.Plan(trino.Name{Catalog: cmp.Or(conn.icebergFor(file), conn.Catalog), Schema: conn.BackingSchema, Table: "tm_new"})
 	preview.Statements = []string{plan.CreateTable, plan.Verify, trino.CreateView(viewOf(reg.TableKey), plan.Select, held != nil)}
+	preview.Statements = slices.DeleteFunc(preview.Statements, func(statement string) bool { return statement == "" })
 	return preview, nil
 }
 

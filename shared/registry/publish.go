@@ -3,10 +3,12 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/tablemount/tablemount/shared/internal/admission"
+	"github.com/tablemount/tablemount/shared/internal/parts"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
@@ -23,16 +25,25 @@ type staged struct {
 }
 
 func (p *pass) submission(o offer) admission.Submission {
-	return admission.Submission{File: p.trail.File, Version: o.version, Reading: o.reading, Table: o.reg.ID, Lock: p.lock}
+	s := o.submission(p.trail.File)
+	s.Lock = p.lock
+	return s
 }
 
 // stage admits an offer behind a new backing table. After a failure there is none, and the candidate is as far as it came.
 func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err error) {
-	st.backing = record.Backing{TableKey: s.key, Name: s.prefix + record.NewID()[:12], BackingSchema: s.conn.BackingSchema}
+	for err = parts.ErrLearned; errors.Is(err, parts.ErrLearned); {
+		st, err = p.stageOnce(ctx, s, o)
+	}
+	return st, err
+}
+
+func (p *pass) stageOnce(ctx context.Context, s *slot, o offer) (st staged, err error) {
+	st.backing = record.Backing{TableKey: s.key, Name: s.prefix + record.NewID()[:12], BackingSchema: s.conn.BackingSchema, Iceberg: s.conn.icebergFor(p.trail.File)}
 	var announced bool
 	var occupant func() (trino.Occupant, error)
 	st.Candidate, _, err = p.pipeline.Admit(ctx, p.submission(o), admission.Stage{
-		Engine: s.conn.registrar, Table: tableOf(st.backing),
+		Engine: s.conn.registrar, Table: tableOf(st.backing), Ran: s.note,
 		Judge: func(c admission.Candidate) (err error) {
 			st.served, err = o.judge(c)
 			return err
@@ -40,6 +51,8 @@ func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err erro
 		Create: func(ctx context.Context, c admission.Candidate, plan trino.Plan) error {
 			if st.backing.Copy = c.Copy.Key; c.Copy.Key != "" {
 				st.served.Copy = c.Copy.URI()
+			} else if c.Set != nil {
+				st.backing.Set = &st.served.Set.BackingSet
 			}
 			st.backing.CreateTable, st.backing.ViewBody = plan.CreateTable, plan.SelectInOrder(st.served.Columns)
 			if o.follows {
@@ -49,10 +62,10 @@ func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err erro
 				return err
 			}
 			announced = true
-			if err := s.create(ctx, refusal.StageCreateTable, tableOf(st.backing), plan.CreateTable); err != nil {
+			if err := s.createBacking(ctx, c, st.backing); err != nil {
 				return err
 			}
-			s.statements = append(s.statements, plan.Verify)
+			s.note(plan.Verify)
 			occupant = s.lookAhead(ctx)
 			return nil
 		},
@@ -62,10 +75,27 @@ func (p *pass) stage(ctx context.Context, s *slot, o offer) (st staged, err erro
 		st.occupant, unseen = occupant()
 		err = cmp.Or(err, unseen, s.requireOurs(st.occupant))
 	}
-	if err != nil && announced {
+	switch refused := refusal.In(err); {
+	case err == nil || !announced:
+	case refused != nil && refused.Code == codeNoFolders: // the engine would not unregister it either
+		s.tidy(ctx, func(ctx context.Context) error { return p.DB.ForgetBacking(ctx, st.backing.Name) })
+	default:
 		s.unstage(ctx, st)
 	}
 	return st, err
+}
+
+func (s *slot) createBacking(ctx context.Context, c admission.Candidate, backing record.Backing) error {
+	if c.Set != nil {
+		if err := c.Set.WriteMetadata(ctx, tableOf(backing)); err != nil {
+			return err
+		}
+	}
+	err := s.create(ctx, refusal.StageCreateTable, tableOf(backing), backing.CreateTable)
+	if c.Set != nil && trino.CannotRegister(err) {
+		return notSetUp(s.conn, "Trino says: "+trino.Complaint(err)+".")
+	}
+	return err
 }
 
 // lookAhead looks at the name during verification, the slowest step, so that the check costs a follow no time.
@@ -84,7 +114,11 @@ func (s *slot) unstage(ctx context.Context, st staged) {
 
 // publish admits an offer, swaps the view onto it, and records that. After a failure the name serves what it served before.
 func (p *pass) publish(ctx context.Context, s *slot, o offer) (admission.Candidate, error) {
-	if err := p.requireAlone(ctx, s.conn, p.pipeline, p.submission(o)); err != nil {
+	err := p.requireFitting(ctx, s.conn, p.pipeline, p.submission(o))
+	if err == nil {
+		o.besideOthers, err = p.isBesideOthers(ctx, p.trail.File, o.version)
+	}
+	if err != nil {
 		return admission.Candidate{}, err
 	}
 	st, err := p.stage(ctx, s, o)

@@ -18,6 +18,8 @@ import (
 // Hint is what the caller of Reconcile knows. None of it is needed for a right result.
 type Hint struct {
 	Removals []files.Removal
+	// Keys are those that events have named. With any, only they are looked at in a drop folder.
+	Keys []string
 	// Patience is how long to wait for other work on the file. Zero waits as long as the context lasts.
 	Patience time.Duration
 }
@@ -35,9 +37,14 @@ type Outcome struct {
 // holds now. It is idempotent, and all that moves a table unasked. A version that cannot be
 // a table is recorded on the registration; an error means that the platform failed.
 func (r *Registry) Reconcile(ctx context.Context, fileID string, hint Hint) (outcome Outcome, err error) {
+	if len(hint.Keys) > 0 {
+		if err := r.DB.AddHints(ctx, fileID, hint.Keys); err != nil {
+			return outcome, err
+		}
+	}
 	err = r.withFile(ctx, fileID, hint.Patience, func(ctx context.Context, lock *postgres.Lock) error {
 		p := r.newPass(lock, fileID)
-		p.removals = hint.Removals
+		p.look = files.Look{Hinted: len(hint.Keys) > 0, Removals: hint.Removals}
 		outcome, err = p.reconcile(ctx)
 		return err
 	})
@@ -54,16 +61,26 @@ func (r *Registry) notify(ctx context.Context, fileID string, err error) error {
 	return err
 }
 
-// ReconcileSoon is Reconcile for an event. When another event's call is already waiting for the
+// ReconcileSoon is Notice for an event that names no key.
+func (r *Registry) ReconcileSoon(ctx context.Context, fileID string) (Outcome, error) {
+	return r.Notice(ctx, fileID, []string{""})
+}
+
+// Notice is Reconcile for events about some keys. When another event's call is already waiting for the
 // file, that call will see this change too, so this one returns at once. A burst on one file,
 // or one slow file, thus occupies two workers at most.
-func (r *Registry) ReconcileSoon(ctx context.Context, fileID string) (outcome Outcome, err error) {
+func (r *Registry) Notice(ctx context.Context, fileID string, keys []string) (outcome Outcome, err error) {
+	if err := r.DB.AddHints(ctx, fileID, keys); err != nil {
+		return outcome, err
+	}
 	next := postgres.LockRequest{Name: "next:" + fileID, Lease: r.Config.Timing.LockLease, Patience: postgres.NoWait}
 	queued := r.DB.WithLock(ctx, next, func(_ context.Context, turn *postgres.Lock) error {
 		err = r.withFile(ctx, fileID, 0, func(ctx context.Context, lock *postgres.Lock) (err error) {
 			// The turn ends before S3 is read, so no later change can be taken for covered.
 			if err = turn.Release(ctx); err == nil {
-				outcome, err = r.newPass(lock, fileID).reconcile(ctx)
+				p := r.newPass(lock, fileID)
+				p.look.Hinted = true
+				outcome, err = p.reconcile(ctx)
 			}
 			return err
 		})
@@ -112,7 +129,9 @@ func (p *pass) followAll(ctx context.Context, regs []record.Listed) error {
 	for i, reg := range regs {
 		group.Go(func() error {
 			defer refusal.Recover(&failures[i])
-			if failures[i] = p.follow(ctx, reg.Registration); failures[i] == nil {
+			if failures[i] = p.follow(ctx, reg.Registration); reg.Served.Set != nil && !trailIsOutdated(failures[i]) {
+				failures[i] = errors.Join(failures[i], p.shed(ctx, reg.Registration))
+			} else if failures[i] == nil {
 				failures[i] = p.guard(ctx, reg.Registration)
 			}
 			return nil
@@ -125,7 +144,7 @@ func (p *pass) followAll(ctx context.Context, regs []record.Listed) error {
 // repairHead corrects the current version once, for the oldest following table that asked for it.
 func (p *pass) repairHead(ctx context.Context, regs []record.Listed) error {
 	head, exists := p.trail.Head()
-	if !exists || head.MissingSince != nil || head.Provenance.RepairOf != 0 {
+	if !exists || head.MissingSince != nil || head.Provenance.RepairOf != 0 || p.trail.File.IsSet() {
 		return nil
 	}
 	for _, reg := range regs {

@@ -30,6 +30,8 @@ type Registry struct {
 	Subscribers []func(ctx context.Context, fileID string) error
 	// Chores are other packages' upkeep, done at the end of each sweep.
 	Chores []func(context.Context) error
+	// Summon calls so many other workers to AssistBackfill. Without it, each backfill is one worker's.
+	Summon func(ctx context.Context, job Backfill, workers int)
 
 	installation atomic.Pointer[string]
 }

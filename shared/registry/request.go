@@ -14,16 +14,17 @@ import (
 
 // Choices are what a registrant decides about a table, apart from its connection.
 type Choices struct {
-	TableName      string            `json:"table_name,omitempty" doc:"Defaults to a slug of the file's name; the persona is put before it"`
-	Follow         *bool             `json:"follow,omitempty" doc:"Move the table onto each new version of the file; true unless given"`
-	Repair         bool              `json:"repair,omitempty" doc:"Save a corrected version of a file that cannot be read as it is, now and while following"`
-	Typed          bool              `json:"typed,omitempty" doc:"Give a CSV's columns the exact types of their values"`
-	Tidy           bool              `json:"tidy,omitempty" doc:"With typed. Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
-	ColumnTypes    map[string]string `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
-	OnSchemaChange record.SchemaRule `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
-	Options        report.Overrides  `json:"options,omitzero" doc:"How to read the file, where detection should not decide"`
-	Storage        report.Storage    `json:"storage,omitempty" enum:"in_place,copy" doc:"copy serves a checked Parquet copy of each version, which no overwrite can reach. Left out, in_place, unless only a copy can read the file"`
-	Replace        *bool             `json:"replace,omitempty" doc:"False refuses, with 409, to replace a table over another file or of another owner"`
+	TableName      string             `json:"table_name,omitempty" doc:"Defaults to a slug of the file's name; the persona is put before it"`
+	Follow         *bool              `json:"follow,omitempty" doc:"Move the table onto each new version of the file; true unless given"`
+	Repair         bool               `json:"repair,omitempty" doc:"Save a corrected version of a file that cannot be read as it is, now and while following"`
+	Typed          bool               `json:"typed,omitempty" doc:"Give a CSV's columns the exact types of their values"`
+	Tidy           bool               `json:"tidy,omitempty" doc:"With typed. Read what a report has dressed up: null markers, currency, percentages, yes and no, zoned times, two-digit years and =\"007\""`
+	ColumnTypes    map[string]string  `json:"column_types,omitempty" doc:"Types for a CSV's columns, by name; each is checked against every row"`
+	OnSchemaChange record.SchemaRule  `json:"on_schema_change,omitempty" enum:"follow,additive,freeze" doc:"Which changes of columns a following table takes; follow unless given"`
+	Options        report.Overrides   `json:"options,omitzero" doc:"How to read the file, where detection should not decide"`
+	Storage        report.Storage     `json:"storage,omitempty" enum:"in_place,copy" doc:"copy serves a checked Parquet copy of each version, which no overwrite can reach. Left out, in_place, unless only a copy can read the file"`
+	OnBadPart      record.BadPartRule `json:"on_bad_part,omitempty" enum:"refuse,leave_out" doc:"For a folder with mode all. refuse, the default, holds the whole set back; leave_out publishes the other parts"`
+	Replace        *bool              `json:"replace,omitempty" doc:"False refuses, with 409, to replace a table over another file or of another owner"`
 	Target
 }
 
@@ -36,7 +37,7 @@ type Request struct {
 func (c Choices) settings() (record.Settings, error) {
 	s := record.Settings{
 		Follow: c.Follow == nil || *c.Follow, Repair: c.Repair, Typed: c.Typed, Tidy: c.Tidy, Options: c.Options, Storage: c.Storage,
-		OnSchemaChange: cmp.Or(c.OnSchemaChange, record.FollowAnyChange),
+		OnSchemaChange: cmp.Or(c.OnSchemaChange, record.FollowAnyChange), OnBadPart: unlessDefault(c.OnBadPart),
 	}
 	var err error
 	s.ColumnTypes, err = declaredTypes(c.ColumnTypes)
@@ -46,7 +47,26 @@ func (c Choices) settings() (record.Settings, error) {
 // registration returns what the choices ask for, as yet without a name.
 func (c Choices) registration(caller auth.Caller, file record.File) (record.Registration, error) {
 	settings, err := c.settings()
-	return record.Registration{ID: record.NewID(), FileID: file.ID, FileKind: file.Kind, Owner: caller.Address, Settings: settings}, err
+	return record.Registration{ID: record.NewID(), FileID: file.ID, FileKind: file.Kind, Owner: caller.Address, Settings: settings}, cmp.Or(err, checkChoicesFor(file, settings))
+}
+
+// unlessDefault keeps the rule out of the settings of the many tables that have no parts.
+func unlessDefault(rule record.BadPartRule) record.BadPartRule {
+	if rule == record.RefuseSet {
+		return ""
+	}
+	return rule
+}
+
+// checkChoicesFor refuses those that the kind of file rules out.
+func checkChoicesFor(file record.File, s record.Settings) error {
+	switch {
+	case s.OnBadPart != "" && !file.IsSet():
+		return refusal.Invalid("The option `on_bad_part` is for a folder whose `mode` is `all`.")
+	case s.Storage == report.InPlace && file.ReadyMarker != "":
+		return refusal.Invalid("Parts that wait for a marker, as those of an uploaded folder do, can only be held back in a copy. Leave `storage` out, or set it to `copy`.")
+	}
+	return nil
 }
 
 func checkChoices(s record.Settings) error {
@@ -55,6 +75,8 @@ func checkChoices(s record.Settings) error {
 		return refusal.Invalid("The option `on_schema_change` is `follow`, `additive` or `freeze`, not %q.", s.OnSchemaChange)
 	case !slices.Contains([]report.Storage{"", report.InPlace, report.Copy}, s.Storage):
 		return refusal.Invalid("The option `storage` is `in_place` or `copy`, not %.20q.", s.Storage)
+	case s.OnBadPart != "" && s.OnBadPart != record.LeaveOut:
+		return refusal.Invalid("The option `on_bad_part` is `refuse` or `leave_out`, not %.20q.", s.OnBadPart)
 	}
 	return nil
 }

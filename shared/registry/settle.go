@@ -64,7 +64,7 @@ func (s *slot) settlePublication(ctx context.Context, backing record.Backing) er
 	if err := s.lock.Confirm(ctx); err != nil {
 		return err
 	}
-	if err := s.exec(ctx, refusal.StageDrop, trino.DropTable(tableOf(backing))); err != nil {
+	if err := s.removeTable(ctx, backing); err != nil {
 		return err
 	}
 	if occupant, err = s.occupant(ctx); err != nil {

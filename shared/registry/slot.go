@@ -100,6 +100,14 @@ func (s *slot) occupant(ctx context.Context) (trino.Occupant, error) {
 	return occupant, refusal.At(refusal.StageCatalog, err)
 }
 
+// note keeps a query for the audit trail, unless it is one of a backfill's many.
+func (s *slot) note(query string) {
+	const mostStatements = 20
+	if query != "" && len(s.statements) < mostStatements {
+		s.statements = append(s.statements, query)
+	}
+}
+
 func (s *slot) exec(ctx context.Context, stage refusal.Stage, statement string) error {
 	s.statements = append(s.statements, statement)
 	return refusal.At(stage, s.conn.registrar.Exec(ctx, statement))
@@ -133,8 +141,14 @@ func (s *slot) dropView(ctx context.Context) error {
 
 // dropBacking removes a backing table that no view reads, and then its record.
 func (s *slot) dropBacking(ctx context.Context, b record.Backing) error {
-	if err := s.exec(ctx, refusal.StageDrop, trino.DropTable(tableOf(b))); err != nil {
+	if err := s.removeTable(ctx, b); err != nil {
 		return err
 	}
 	return s.registry.DB.ForgetBacking(ctx, b.Name)
+}
+
+func (s *slot) removeTable(ctx context.Context, b record.Backing) error {
+	statement, err := s.conn.removeTable(ctx, b)
+	s.statements = append(s.statements, statement)
+	return err
 }

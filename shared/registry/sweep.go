@@ -16,7 +16,6 @@ import (
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
-	"github.com/tablemount/tablemount/shared/trino"
 )
 
 // SweepSummary is what one sweep found and did.
@@ -73,6 +72,7 @@ func (r *Registry) Sweep(ctx context.Context) (SweepSummary, error) {
 		}
 	}
 	s.note(ctx, s.checkCopies(ctx), nil)
+	s.note(ctx, s.checkSets(ctx), nil)
 	for _, chore := range r.Chores {
 		s.note(ctx, recovered(func() error { return chore(ctx) }), nil)
 	}
@@ -227,7 +227,7 @@ func (s *sweep) checkEngine(ctx context.Context, conn *Connection) error {
 		return err
 	}
 	each(ctx, s, orphans, func(name string) {
-		s.dropUnused(ctx, conn, record.Backing{TableKey: record.TableKey{Catalog: conn.Catalog}, BackingSchema: conn.BackingSchema, Name: name},
+		s.dropUnused(ctx, conn, record.Backing{TableKey: record.TableKey{Catalog: conn.Catalog}, BackingSchema: conn.BackingSchema, Name: name, Iceberg: found.iceberg[name]},
 			func(sum *SweepSummary) { sum.OrphansDropped++ })
 	})
 	retired, err := s.DB.RetiredBackings(ctx, conn.Name, s.Config.Timing.BackingGrace)
@@ -238,7 +238,7 @@ func (s *sweep) checkEngine(ctx context.Context, conn *Connection) error {
 }
 
 func (s *sweep) dropUnused(ctx context.Context, conn *Connection, b record.Backing, count func(*SweepSummary)) {
-	err := refusal.At(refusal.StageDrop, conn.registrar.Exec(ctx, trino.DropTable(tableOf(b))))
+	_, err := conn.removeTable(ctx, b)
 	if err == nil {
 		err = s.DB.ForgetBacking(ctx, b.Name)
 	}

@@ -50,6 +50,8 @@ type Table struct {
 	ColumnTypes    map[string]report.Type `json:"column_types,omitempty"`
 	OnSchemaChange record.SchemaRule      `json:"on_schema_change" enum:"follow,additive,freeze"`
 	Options        report.Overrides       `json:"options"`
+	OnBadPart      record.BadPartRule     `json:"on_bad_part,omitempty" enum:"refuse,leave_out" doc:"Only a table over a folder of parts has it"`
+	Parts          int                    `json:"parts,omitempty" doc:"How many of a folder's parts it serves"`
 	Stale          bool                   `json:"stale" doc:"Whether the table's answer may differ from the file's current content"`
 	State          State                  `json:"state" enum:"follows,pinned,behind,source_deleted"`
 	FollowError    string                 `json:"follow_error" doc:"Why the table could not be kept on its file; empty if it could"`
@@ -63,10 +65,14 @@ type Table struct {
 	MovedBack bool `json:"-"`
 }
 
+// HasCells reports whether the options that describe a CSV or a sheet apply. They do to any folder, for its names and its later parts.
+func (t Table) HasCells() bool { return t.Format.HasCells() || t.File.Mode == record.All }
+
 // TableColumn is one column of a table.
 type TableColumn struct {
-	Name string      `json:"name"`
-	Type report.Type `json:"type"`
+	Name    string                `json:"name"`
+	Type    report.Type           `json:"type"`
+	Arrival *record.ColumnArrival `json:"arrival,omitempty" doc:"Which of a folder's parts have it"`
 }
 
 // TableFile is the file behind a table.
@@ -76,6 +82,7 @@ type TableFile struct {
 	Kind      record.Kind `json:"kind" enum:"resource,asset,object"`
 	Name      string      `json:"name"`
 	record.Source
+	record.Folder
 	Version int  `json:"version" doc:"The file's current version"`
 	Yours   bool `json:"yours" doc:"Whether the caller has authority over the file"`
 }
@@ -95,7 +102,7 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 		Notes: append([]string{}, l.Served.Notes...), RegisteredBy: l.Owner, RegisteredAt: l.RegisteredAt,
 		Location: reads[:strings.LastIndex(reads, "/")+1],
 		File: TableFile{
-			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName, Source: l.File().Source(),
+			ID: l.FileID, Reference: record.Reference(l.FileKind, l.FileID), Kind: l.FileKind, Name: l.FileName, Source: l.File().Source(), Folder: l.Folder,
 			Version: l.FileHead, Yours: caller.Controls(l.FileOwner),
 		},
 		CanUnregister: r.mayUnregister(caller, l) == nil, MovedBack: l.FileHead <= l.Served.StaysThrough,
@@ -107,6 +114,19 @@ func (r *Registry) table(caller auth.Caller, l record.Listed) Table {
 	for _, c := range l.Served.Columns {
 		t.Columns = append(t.Columns, TableColumn{Name: c.Name, Type: c.Type})
 		allText = allText && c.Type == report.Varchar
+	}
+	if set := l.Served.Set; set != nil {
+		t.OnBadPart, t.Parts = cmp.Or(l.Settings.OnBadPart, record.RefuseSet), set.Parts
+		arrivals := map[string]*record.ColumnArrival{}
+		for i, c := range set.Layout {
+			arrivals[c.Name] = &set.Arrivals[i]
+		}
+		for i, c := range t.Columns {
+			t.Columns[i].Arrival = arrivals[c.Name]
+		}
+		if l.Settings.Storage != "" {
+			t.Storage = l.Settings.Storage // which a client sends again
+		}
 	}
 	t.SampleSQL = trino.SampleSQL(viewOf(l.TableKey), l.Served.Columns, allText)
 	return t

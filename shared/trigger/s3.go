@@ -26,14 +26,15 @@ type Handlers struct {
 // touched is what one batch says about one file.
 type touched struct {
 	messages []string
+	keys     []string
 	removals []files.Removal
 }
 
-// Follow handles a batch of "object created" events. A file that cannot be a table is recorded
+// Follow handles a batch of "object created" events, and any other that must not wait. A file that cannot be a table is recorded
 // on its registrations and acknowledged; only the messages that met a platform fault come back.
 func (h Handlers) Follow(ctx context.Context, batch events.SQSEvent) (events.SQSEventResponse, error) {
-	return h.each(ctx, batch, func(ctx context.Context, fileID string, _ touched) error {
-		_, err := h.Registry.ReconcileSoon(ctx, fileID)
+	return h.each(ctx, batch, func(ctx context.Context, fileID string, t touched) error {
+		_, err := h.Registry.Notice(ctx, fileID, t.keys)
 		return err
 	}), nil
 }
@@ -45,7 +46,7 @@ func (h Handlers) Cleanup(ctx context.Context, batch events.SQSEvent) (events.SQ
 		// Whatever goes missing after this moment has an event of its own.
 		limit := time.Now().Add(h.Registry.Config.Timing.RemovalGrace + time.Second)
 		for first := true; ; first = false {
-			outcome, err := h.Registry.Reconcile(ctx, fileID, registry.Hint{Removals: t.removals})
+			outcome, err := h.Registry.Reconcile(ctx, fileID, registry.Hint{Removals: t.removals, Keys: t.keys})
 			if err != nil || outcome.RecheckAt.IsZero() || (!first && outcome.RecheckAt.After(limit)) {
 				return err
 			}
@@ -101,7 +102,7 @@ func (h Handlers) group(ctx context.Context, batch events.SQSEvent) (byFile map[
 			}
 			for _, id := range ids {
 				t := byFile[id]
-				t.messages = append(t.messages, message.MessageId)
+				t.messages, t.keys = append(t.messages, message.MessageId), append(t.keys, c.key)
 				if c.removed {
 					t.removals = append(t.removals, files.Removal{Key: c.key, At: c.at})
 				}

@@ -69,6 +69,11 @@ func unreadableData(err error) bool {
 	return !causedBy(err, outages)
 }
 
+// unreadablePart is unreadableData for a file behind an Iceberg table.
+func unreadablePart(err error) bool {
+	return named(err, "ICEBERG_BAD_DATA", "ICEBERG_CURSOR_ERROR", "ICEBERG_CANNOT_OPEN_SPLIT") && !causedBy(err, outages)
+}
+
 // causedBy reports whether an exception behind an engine's error, written as "type: message", matches.
 func causedBy(err error, pattern *regexp.Regexp) bool {
 	for cause := &engineError(err).FailureInfo; cause != nil; cause = cause.Cause {

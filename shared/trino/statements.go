@@ -35,7 +35,7 @@ func CreateView(view Name, body string, replace bool) string {
 // DropView returns the statement that removes a view, if it is there.
 func DropView(view Name) string { return "DROP VIEW IF EXISTS " + view.SQL() }
 
-// DropTable returns the statement that removes an external table, if it is there. Its files stay.
+// DropTable returns the statement that removes a table, if it is there. An external table's files stay, and an Iceberg table's do not.
 func DropTable(table Name) string { return "DROP TABLE IF EXISTS " + table.SQL() }
 
 // SampleSQL returns a statement that runs as it is, and shows in comments how to join the table.

@@ -21,7 +21,7 @@ func (c *Client) Verify(ctx context.Context, plan Plan) error {
 		targets[i] = &got[i]
 	}
 	err := c.scanOne(ctx, plan.Verify, targets...)
-	if unreadableData(err) {
+	if unreadableData(err) || unreadablePart(err) {
 		return mismatch(strings.TrimSpace(fmt.Sprintf("The query engine cannot read this file: %s. %s", engineError(err).Message, plan.suspect)))
 	}
 	if err != nil {

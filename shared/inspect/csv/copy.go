@@ -28,14 +28,19 @@ func (p *pass) copier() copier {
 
 // Copy writes the values that a view over the file would return.
 func (c copier) Copy(ctx context.Context, w io.Writer, columns []report.Column) ([]int64, error) {
-	sink := newCaster(w, columns, c.rows)
+	return copies.Write(ctx, w, c, columns)
+}
+
+// Append is Copy into a file that may have other rows.
+func (c copier) Append(ctx context.Context, out *columnar.Writer, columns []report.Column) error {
+	sink := newCaster(out, columns, c.rows)
 	if c.pass.sink = sink; c.rows > 0 {
 		// What follows the last row may not parse, and is left out.
 		if err := c.pass.run(ctx, newRewriter(io.Discard)); err != nil && (sink.out.Rows < c.rows || refusal.In(err) == nil) {
-			return nil, err
+			return err
 		}
 	}
-	return copies.Finish(sink.out, c.rows)
+	return copies.RequireRows(out, c.rows)
 }
 
 // caster gives cells their types, as the expressions of a view do.
@@ -55,20 +60,24 @@ type castColumn struct {
 	short bool
 }
 
-func newCaster(w io.Writer, columns []report.Column, rows int64) *caster {
-	c := &caster{out: copies.NewWriter(w, columns), rows: rows}
+func newCaster(out *columnar.Writer, columns []report.Column, rows int64) *caster {
+	c := &caster{out: out, rows: rows}
 	for _, column := range columns {
-		precision, scale, _ := column.Type.Decimal()
-		cast := castColumn{Column: column, mark: '.', scale: scale, short: precision <= shortDecimal}
-		if column.Notation == report.DecimalComma {
-			cast.mark = ','
-		}
-		if column.Type == report.Double {
-			cast.scale, cast.short = -1, false
-		}
-		c.columns = append(c.columns, cast)
+		c.columns = append(c.columns, castOf(column))
 	}
 	return c
+}
+
+func castOf(column report.Column) castColumn {
+	precision, scale, _ := column.Type.Decimal()
+	cast := castColumn{Column: column, mark: '.', scale: scale, short: precision <= shortDecimal}
+	if column.Notation == report.DecimalComma {
+		cast.mark = ','
+	}
+	if column.Type == report.Double {
+		cast.scale, cast.short = -1, false
+	}
+	return cast
 }
 
 // put takes a row's cell, which is nil if it has no value at all.

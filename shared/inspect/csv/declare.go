@@ -197,6 +197,7 @@ type objection struct {
 func (c *choice) apply(column *report.Column) {
 	c.spelling.Spaced, c.spelling.Wrapper = column.Spelling.Spaced, column.Spelling.Wrapper
 	column.Type, column.Notation, column.Spelling, column.TextLine = c.typ, c.notation, c.spelling, c.textLine
+	column.Remarks = c.remarks
 	column.Unit, column.TidyType, column.Nulls = c.unit, c.tidyType, slices.Concat(column.Nulls, slices.Sorted(slices.Values(c.nulls)))
 }
 

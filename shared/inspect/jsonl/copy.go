@@ -10,6 +10,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/inspect/internal/copies"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/columnar"
 	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
@@ -21,7 +22,12 @@ type copier struct {
 
 // Copy writes the values that the engine would read from the records, if they were one to a line.
 func (c copier) Copy(ctx context.Context, w io.Writer, columns []report.Column) ([]int64, error) {
-	out, root := copies.NewWriter(w, columns), target{base: "ROW", places: map[string]int{}}
+	return copies.Write(ctx, w, c, columns)
+}
+
+// Append is Copy into a file that may have other rows.
+func (c copier) Append(ctx context.Context, out *columnar.Writer, columns []report.Column) error {
+	root := target{base: "ROW", places: map[string]int{}}
 	for i, column := range columns {
 		root.places[column.Name], root.parts = i, append(root.parts, targetOf(column.Name, copies.TypeOf(column), column.JSONText))
 	}
@@ -35,12 +41,12 @@ func (c copier) Copy(ctx context.Context, w io.Writer, columns []report.Column) 
 		return out.Row(row.Items)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(s.found.faults) > 0 {
-		return nil, &s.found.faults[0]
+		return &s.found.faults[0]
 	}
-	return copies.Finish(out, c.rows)
+	return copies.RequireRows(out, c.rows)
 }
 
 // target is a type, ready to read values as.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
@@ -12,7 +11,6 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/internal/copies"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/columnar"
-	"github.com/tablemount/tablemount/shared/refusal"
 )
 
 type copier struct {
@@ -36,41 +34,41 @@ func (c copier) Copy(ctx context.Context, w io.Writer, _ []report.Column) ([]int
 	return nil, err
 }
 
+// Append writes the rows in the writer's types. A number that is not exact as a DOUBLE is a columnar.InexactError.
+func (c copier) Append(ctx context.Context, out *columnar.Writer, columns []report.Column) error {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	rows := &Rows{file: file{ctx: ctx, src: c.src}, footer: c.footer}
+	defer rows.Close()
+	return rows.Append(out, names, c.footer.rows)
+}
+
 // rewriter writes a file anew with the same structure, in common encodings and with some leaves converted.
 type rewriter struct {
-	ctx         context.Context
-	src         report.Source
+	file
 	out         io.Writer
 	conversions []func(parquet.Value) parquet.Value
-	// failed is the source's or the destination's error, which is no fault of the file.
-	failed error
 }
 
 func (c copier) rewrite(ctx context.Context, w io.Writer) error {
-	r := &rewriter{ctx: ctx, src: c.src, out: w}
-	err := refusal.Catch(func() error { return r.run(c.footer) }) // the library trusts the file's pages
-	if failed := cmp.Or(r.failed, ctx.Err()); err == nil || failed != nil {
-		return failed
-	}
-	return damaged(fmt.Sprintf("its values cannot be decoded (%.200v)", err))
+	r := &rewriter{file: file{ctx: ctx, src: c.src}, out: w}
+	return r.decoding(func() error { return r.run(c.footer) })
 }
 
 func (r *rewriter) run(f *footer) error {
-	const allBuffers, largestBuffer = 32 << 20, 2 << 20
-	file, err := parquet.OpenFile(r, r.src.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
-		parquet.ReadBufferSize(min(allBuffers/len(f.schema), largestBuffer)))
+	opened, root, err := r.open(f)
 	if err != nil {
 		return err
 	}
-	root, _ := (&tree{rest: f.schema, limits: f.limits}).build(0) // it was built before
-	out := columnar.NewLeafWriter(r, columnar.Zstd, r.describe(root, file.Root(), 0))
-	for _, group := range file.RowGroups() {
+	out := columnar.NewLeafWriter(r, columnar.Zstd, r.describe(root, opened.Root(), 0))
+	for _, group := range opened.RowGroups() {
 		if err := r.copyRows(group.Rows(), out); err != nil {
 			return err
 		}
 	}
-	_, err = copies.Finish(out, f.rows)
-	return err
+	return cmp.Or(copies.RequireRows(out, f.rows), out.Close())
 }
 
 func (r *rewriter) describe(n node, column *parquet.Column, depth int) (made parquet.Node) {
@@ -123,25 +121,6 @@ func (r *rewriter) copyRows(in parquet.Rows, out *columnar.Writer) error {
 			return err
 		}
 	}
-}
-
-func (r *rewriter) ReadAt(p []byte, offset int64) (int, error) {
-	length := min(int64(len(p)), r.src.Size()-offset)
-	if offset < 0 || length <= 0 {
-		return 0, io.EOF
-	}
-	body, err := r.src.Open(r.ctx, offset, length)
-	if err == nil {
-		defer body.Close()
-		_, err = io.ReadFull(body, p[:length])
-	}
-	if r.failed = cmp.Or(r.failed, err); err != nil {
-		return 0, err
-	}
-	if int(length) < len(p) {
-		return int(length), io.EOF
-	}
-	return len(p), nil
 }
 
 func (r *rewriter) Write(p []byte) (int, error) {

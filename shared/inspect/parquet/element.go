@@ -17,6 +17,7 @@ type element struct {
 	physical format.Type
 	length   int64 // of a FIXED_LEN_BYTE_ARRAY
 	fieldID  int64
+	hasID    bool
 	annotation
 }
 
@@ -77,7 +78,7 @@ func readElement(c *cursor, t wireType) (e element) {
 		case 8:
 			precision = c.integer(t)
 		case 9:
-			e.fieldID = c.integer(t)
+			e.fieldID, e.hasID = c.integer(t), true
 		case 10:
 			c.fields(t, func(id int64, t wireType) { e.annotation = readLogicalType(c, id, t) })
 		default:

@@ -75,6 +75,7 @@ func describe(rep *report.Report, f *footer, copying report.Copying) *refusal.Re
 		return refuse(report.NoColumns, "Register it once it has a column.", "The Parquet file declares no columns.")
 	}
 	describeColumns(rep, root.fields, f.limits, copying >= report.CopyToLoad)
+	rep.NotInPlace = notInPlace(f)
 	if copying != report.NeverCopy && len(f.uncommon) > 0 {
 		rep.OnlyAsCopy = true
 		return nil
@@ -146,7 +147,7 @@ func (m *mapper) column(n node, taken names) (report.Column, *refusal.Refusal) {
 		return report.Column{}, refused
 	}
 	declared, refused := m.field(n, n.name, 0)
-	return report.Column{Name: name, Heading: n.name, Type: declared, Physical: m.physical}, refused
+	return report.Column{Name: name, Heading: n.name, Type: declared, Physical: m.physical, Void: n.logical == "UNKNOWN"}, refused
 }
 
 // note adds one sentence about all of columns, if there are any.

@@ -121,14 +121,18 @@ func (m *mapper) list(n node, path string, depth int) (report.Type, *refusal.Ref
 	if len(n.fields) != 1 || !n.fields[0].repeated {
 		return "", unsupported(path, n, "but not one repeated field inside", "Write it as a standard LIST.")
 	}
-	// Older writers repeat the element itself. These are the format's rules for telling.
 	item, of := n.fields[0], m.value
-	wrapper := len(item.fields) == 1 && item.logical == "" && item.name != "array" && item.name != n.name+"_tuple"
-	if wrapper {
+	if n.wrapsItsElement() {
 		item, of = item.fields[0], m.field
 	}
 	element, refused := of(item, path+"[]", depth)
 	return report.ArrayOf(element), refused
+}
+
+// wrapsItsElement is false for an older writer's list, which repeats the element itself. These are the format's rules for telling.
+func (n node) wrapsItsElement() bool {
+	item := n.fields[0]
+	return len(item.fields) == 1 && item.logical == "" && item.name != "array" && item.name != n.name+"_tuple"
 }
 
 func (m *mapper) dictionary(n node, path string, depth int) (report.Type, *refusal.Refusal) {

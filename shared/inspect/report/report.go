@@ -75,6 +75,8 @@ type Report struct {
 	Copier Copier `json:"-"`
 	// OnlyAsCopy is set beside it, unless the engine would read the file itself just as well.
 	OnlyAsCopy bool `json:"-"`
+	// NotInPlace says, as a sentence, why a table of many files cannot read a Parquet file where it lies.
+	NotInPlace string `json:"-"`
 }
 
 // Column is one column of the table that the file would make.
@@ -87,6 +89,8 @@ type Column struct {
 	Heading string `json:"-"`
 	// TextLine is the first line whose text kept the column from a narrower type, or 0.
 	TextLine int64 `json:"-"`
+	// Void marks a Parquet column whose type says that it has no values.
+	Void bool `json:"-"`
 	// Values counts the records of JSON lines in which the column is not null.
 	Values int64 `json:"-"`
 	// Shape is what a JSON-lines column's values allow its type to be.
@@ -105,6 +109,8 @@ type Column struct {
 	Nulls []string `json:"-"`
 	// TidyType is the type that Options.Tidy would give a CSV column that is text without it, or "".
 	TidyType Type `json:"-"`
+	// Remarks say how a CSV column was typed. Each finishes a sentence that starts "In column x, ".
+	Remarks []string `json:"-"`
 	// Evidence is what Options.Profile gathered about a CSV column.
 	Evidence *values.Evidence `json:"-"`
 }

@@ -15,17 +15,20 @@ const Time Type = "TIME(6)"
 
 var integerDigits = map[Type]int{"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, Bigint: 19}
 
-// digits returns how many digits an exact number has on each side of the point.
-func (t Type) digits() (whole, scale int, exact bool) {
+// Digits returns how many digits an exact number has on each side of the point.
+func (t Type) Digits() (whole, scale int, exact bool) {
 	if precision, scale, ok := t.Decimal(); ok {
 		return precision - scale, scale, true
 	}
 	return integerDigits[t], 0, integerDigits[t] > 0
 }
 
+// IsInteger reports whether t is one of the types of whole numbers.
+func (t Type) IsInteger() bool { return integerDigits[t] > 0 }
+
 // IsNumeric reports whether t is a number, exact or not.
 func (t Type) IsNumeric() bool {
-	_, _, exact := t.digits()
+	_, _, exact := t.Digits()
 	return exact || t == Double || t == Real
 }
 
@@ -41,8 +44,8 @@ func (t Type) IsNested() bool {
 // Wider returns the narrowest type of the same family that reaches as far as both a and b.
 // Where that is DOUBLE or a DECIMAL at its limit, single values may still not fit.
 func Wider(a, b Type) (Type, bool) {
-	wholeA, scaleA, exactA := a.digits()
-	wholeB, scaleB, exactB := b.digits()
+	wholeA, scaleA, exactA := a.Digits()
+	wholeB, scaleB, exactB := b.Digits()
 	switch {
 	case a == b:
 		return a, true
@@ -63,8 +66,8 @@ func Wider(a, b Type) (Type, bool) {
 
 // Holds reports whether every value of another type is the same value in t.
 func (t Type) Holds(other Type) bool {
-	whole, scale, exact := t.digits()
-	otherWhole, otherScale, otherExact := other.digits()
+	whole, scale, exact := t.Digits()
+	otherWhole, otherScale, otherExact := other.Digits()
 	if integerDigits[t] > 0 && integerDigits[other] == 0 {
 		whole-- // an integer type does not reach all numbers of its length
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/parts"
 	"github.com/tablemount/tablemount/shared/objectstore"
 	"github.com/tablemount/tablemount/shared/postgres"
 	"github.com/tablemount/tablemount/shared/record"
@@ -27,6 +28,8 @@ type Pipeline struct {
 	log   *slog.Logger
 	// Profile gathers the evidence for types even for a reading without them, for the sake of another that has them.
 	Profile bool
+	// Summon calls other workers to a folder's backfill. It may be nil.
+	Summon parts.Summon
 
 	copying     sync.Mutex
 	mu          sync.Mutex
@@ -60,6 +63,8 @@ type Submission struct {
 	Lock *postgres.Lock
 	// Load is set when the rows are to be copied into a table that owns them.
 	Load *Load
+	// Set is given when the file is a folder of parts, and the table is one that can read such.
+	Set *Set
 }
 
 // Candidate is a version as a table would have it.
@@ -72,6 +77,8 @@ type Candidate struct {
 	Options report.Options
 	// Copy is what the engine reads in place of the version, once it has been written.
 	Copy objectstore.Object
+	// Set is nil unless the version is a folder's.
+	Set *parts.Assembly
 
 	source objectstore.Source
 }
@@ -90,6 +97,12 @@ func (c Candidate) Mending() files.Mending {
 // Examine takes a version as far as it goes without the engine. The file's faults are in the
 // candidate's report. The error is objectstore.ErrChanged when S3 no longer holds the version.
 func (p *Pipeline) Examine(ctx context.Context, s Submission) (Candidate, error) {
+	if s.Set != nil {
+		w := p.Workshop(s)
+		c, err := examineSet(ctx, w, s)
+		endBackfill(ctx, w, err)
+		return c, err
+	}
 	s, err := p.unrepaired(ctx, s)
 	if err != nil {
 		return Candidate{}, err

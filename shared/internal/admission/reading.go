@@ -99,13 +99,11 @@ func Settle(was record.Settled, rep report.Report) record.Settled {
 
 // FirstNotation returns the notation that a column keeps, when it had settled and a version was read as found.
 func FirstNotation(settled, found report.Notation) report.Notation {
-	if found != "" && (settled == "" || settled == report.AssumedPoint || isDateOrder(settled) != isDateOrder(found)) {
+	if found != "" && (settled == "" || settled == report.AssumedPoint || settled.IsDateOrder() != found.IsDateOrder()) {
 		return found
 	}
 	return settled
 }
-
-func isDateOrder(n report.Notation) bool { return n == report.DayFirst || n == report.MonthFirst }
 
 // ReleasedNotation returns the notation of a column that was stored before a decimal point
 // was recorded. Every point was then taken for one, and the column goes on being read so.
@@ -134,7 +132,7 @@ func WithOptions(r record.Reading, options report.Overrides) record.Reading {
 	}
 	r.Notations = maps.Clone(r.Notations)
 	maps.DeleteFunc(r.Notations, func(_ string, n report.Notation) bool {
-		if isDateOrder(n) {
+		if n.IsDateOrder() {
 			return options.DateOrder != "" && options.DateOrder != r.Options.DateOrder
 		}
 		return options.DecimalMark != "" && options.DecimalMark != r.Options.DecimalMark
@@ -165,7 +163,7 @@ func Forgetting(r record.Reading, had report.Overrides) record.Reading {
 
 // Decides reports whether the options say what a column's notation would otherwise show.
 func Decides(options report.Overrides, n report.Notation) bool {
-	if isDateOrder(n) {
+	if n.IsDateOrder() {
 		return options.DateOrder != ""
 	}
 	return n != "" && options.DecimalMark != ""

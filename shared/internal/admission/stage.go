@@ -20,11 +20,24 @@ type Stage struct {
 	Judge func(Candidate) error
 	// Create runs the plan's CreateTable. The table is the caller's to record beforehand, and to drop.
 	Create func(context.Context, Candidate, trino.Plan) error
+	// Ran is told of each statement that verifies a folder, whose plan has none.
+	Ran func(statement string)
+}
+
+func (s Stage) judge(c Candidate) error {
+	if refused := c.Report.Refusal(); refused != nil {
+		return refused
+	}
+	return s.Judge(c)
 }
 
 // Admit examines a version, stages it, and proves that the engine reads it as the inspection
 // did. It returns the staged rows. A refusal leaves the candidate as far as it had come.
 func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candidate, trino.Rows, error) {
+	if s.Set != nil {
+		c, err := p.admitSet(ctx, s, stage)
+		return c, "", err
+	}
 	s, err := p.unrepaired(ctx, s)
 	if err != nil {
 		return Candidate{}, "", err
@@ -33,10 +46,7 @@ func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candid
 	if err != nil {
 		return c, "", err
 	}
-	if refused := c.Report.Refusal(); refused != nil {
-		return c, "", refused
-	}
-	if err := stage.Judge(c); err != nil {
+	if err := stage.judge(c); err != nil {
 		return c, "", err
 	}
 	staged := c
@@ -54,6 +64,9 @@ func (p *Pipeline) Admit(ctx context.Context, s Submission, stage Stage) (Candid
 
 // Plan returns the statements that would put a table of that name over the candidate.
 func (c Candidate) Plan(table trino.Name) trino.Plan {
+	if c.Set != nil {
+		return c.Set.Plan(table)
+	}
 	uri := c.source.Object.URI()
 	if c.Copy.Key != "" {
 		uri = c.Copy.URI()

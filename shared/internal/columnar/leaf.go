@@ -38,9 +38,9 @@ func typedLeaf(t sqltype.DataType, topLevel bool) (parquet.Node, conversion) {
 	case t.Base == "BOOLEAN":
 		return parquet.Leaf(parquet.BooleanType), parsed(strconv.ParseBool, parquet.BooleanValue)
 	case integerBits[t.Base] > 0:
-		return parquet.Int(integerBits[t.Base]), parsed(parseInteger, int32Value)
+		return parquet.Int(integerBits[t.Base]), parsed(parseInteger(0), int32Value)
 	case t.Base == "BIGINT":
-		return parquet.Int(64), parsed(parseInteger, parquet.Int64Value)
+		return parquet.Int(64), parsed(parseInteger(0), parquet.Int64Value)
 	case t.Base == "REAL":
 		return parquet.Leaf(parquet.FloatType), parsed(parseFloat(32), func(f float64) parquet.Value { return parquet.FloatValue(float32(f)) })
 	case t.Base == "DOUBLE":
@@ -69,9 +69,17 @@ func parsed[T any](parse func(string) (T, error), store func(T) parquet.Value) c
 
 func int32Value(n int64) parquet.Value { return parquet.Int32Value(int32(n)) }
 
-// parseInteger reads a decimal as its unscaled value too, since the engine writes every digit of the scale.
-func parseInteger(text string) (int64, error) {
-	return strconv.ParseInt(strings.Replace(text, ".", "", 1), 10, 64)
+// unscaled returns the digits of a number times ten to the scale. Decimals beyond that stay, so that it does not parse.
+func unscaled(text string, scale int) string {
+	whole, fraction, _ := strings.Cut(text, ".")
+	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > scale {
+		return text
+	}
+	return whole + fraction + strings.Repeat("0", scale-len(fraction))
+}
+
+func parseInteger(scale int) func(string) (int64, error) {
+	return func(text string) (int64, error) { return strconv.ParseInt(unscaled(text, scale), 10, 64) }
 }
 
 func parseFloat(bits int) func(string) (float64, error) {
@@ -87,21 +95,23 @@ const wideDecimalBytes = 16
 func decimalLeaf(t sqltype.DataType) (parquet.Node, conversion) {
 	switch {
 	case t.Precision <= 9:
-		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type), parsed(parseInteger, int32Value)
+		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type), parsed(parseInteger(t.Scale), int32Value)
 	case t.Precision <= 18:
-		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type), parsed(parseInteger, parquet.Int64Value)
+		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type), parsed(parseInteger(t.Scale), parquet.Int64Value)
 	}
-	return parquet.Decimal(t.Scale, t.Precision, parquet.FixedLenByteArrayType(wideDecimalBytes)), parsed(parseWideDecimal, parquet.FixedLenByteArrayValue)
+	return parquet.Decimal(t.Scale, t.Precision, parquet.FixedLenByteArrayType(wideDecimalBytes)), parsed(parseWideDecimal(t.Scale), parquet.FixedLenByteArrayValue)
 }
 
 // parseWideDecimal returns the unscaled value in big-endian two's complement.
-func parseWideDecimal(text string) ([]byte, error) {
-	n, ok := new(big.Int).SetString(strings.Replace(text, ".", "", 1), 10)
-	if !ok {
-		return nil, fmt.Errorf("%q is no decimal", text)
+func parseWideDecimal(scale int) func(string) ([]byte, error) {
+	return func(text string) ([]byte, error) {
+		n, ok := new(big.Int).SetString(unscaled(text, scale), 10)
+		if !ok {
+			return nil, fmt.Errorf("%q is no decimal", text)
+		}
+		if n.Sign() < 0 {
+			n.Add(n, new(big.Int).Lsh(big.NewInt(1), 8*wideDecimalBytes))
+		}
+		return n.FillBytes(make([]byte, wideDecimalBytes)), nil
 	}
-	if n.Sign() < 0 {
-		n.Add(n, new(big.Int).Lsh(big.NewInt(1), 8*wideDecimalBytes))
-	}
-	return n.FillBytes(make([]byte, wideDecimalBytes)), nil
 }

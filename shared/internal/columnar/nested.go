@@ -46,7 +46,7 @@ func (w *Writer) present(v sqltype.Value, s *shape, at levels) (err error) {
 		return err
 	case len(v.Items) == 0:
 		w.absent(s, at)
-	case s.base != "ROW":
+	case s.Base != "ROW":
 		at.definition++
 		at.lists++
 	}
@@ -54,7 +54,7 @@ func (w *Writer) present(v sqltype.Value, s *shape, at levels) (err error) {
 		if i == len(s.children) { // the second entry of a list or a map
 			at.repetition = at.lists
 		}
-		if child := &s.children[i%len(s.children)]; s.base == "MAP" && i%2 == 0 {
+		if child := &s.children[i%len(s.children)]; s.Base == "MAP" && i%2 == 0 {
 			err = w.present(v.Items[i], child, at)
 		} else {
 			err = w.optional(v.Items[i], child, at)

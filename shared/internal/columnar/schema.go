@@ -10,7 +10,7 @@ import (
 
 // shape is a type with its place among the file's leaf columns.
 type shape struct {
-	base        string
+	sqltype.DataType
 	first, last int
 	convert     conversion
 	narrow      bool // its integers have 32 bits
@@ -19,7 +19,7 @@ type shape struct {
 
 // describe returns a type's node and its shape, whose leaves start at first.
 func describe(t sqltype.DataType, first, depth int) (parquet.Node, shape) {
-	s := shape{base: t.Base, first: first, last: first}
+	s := shape{DataType: t, first: first, last: first}
 	var nodes []parquet.Node
 	var fields []parquet.Field
 	for _, field := range t.Fields {

@@ -33,6 +33,8 @@ type Writer struct {
 	open   func() *parquet.GenericWriter[any]
 	file   *parquet.GenericWriter[any]
 	shapes []shape
+	// fillers give each row of a section the columns that it does not bring.
+	fillers []filler
 	// One batch is gathered while the other is encoded, which writes nothing but memory.
 	batch
 	spare          batch
@@ -105,6 +107,14 @@ func (w *Writer) keep(b []byte) []byte {
 	return w.arena[len(w.arena)-len(b):]
 }
 
+// kept returns a value whose bytes are the writer's own.
+func (w *Writer) kept(v parquet.Value) parquet.Value {
+	if kind := v.Kind(); kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
+		return kind.Value(w.keep(v.ByteArray()))
+	}
+	return v
+}
+
 func (w *Writer) add(value parquet.Value, leaf int, at levels) {
 	w.leaves[leaf] = append(w.leaves[leaf], value.Level(at.repetition, at.definition, leaf))
 	w.batched += 8
@@ -113,17 +123,16 @@ func (w *Writer) add(value parquet.Value, leaf int, at levels) {
 // Leaves writes a row whose values have their levels and columns already. It does not keep them.
 func (w *Writer) Leaves(row parquet.Row) error {
 	for _, v := range row {
-		at, leaf := levels{repetition: v.RepetitionLevel(), definition: v.DefinitionLevel()}, v.Column()
-		if kind := v.Kind(); kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
-			v = kind.Value(w.keep(v.ByteArray()))
-		}
-		w.add(v, leaf, at)
+		w.add(w.kept(v), v.Column(), levels{repetition: v.RepetitionLevel(), definition: v.DefinitionLevel()})
 	}
 	return w.EndRow()
 }
 
 // EndRow follows a row's last column.
 func (w *Writer) EndRow() error {
+	for _, f := range w.fillers {
+		f.fill(w)
+	}
 	if w.Rows++; w.batched < batchBytes {
 		return nil
 	}

@@ -2,6 +2,7 @@
 package sqltype
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,30 @@ func Parse(text string) DataType {
 		t.Fields = append(t.Fields, Field{Name: strings.ToLower(name), Type: Parse(argument)})
 	}
 	return t
+}
+
+// String spells a type of a table's column as a report does.
+func (t DataType) String() string {
+	parts := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		if parts[i] = field.Type.String(); t.Base == "ROW" {
+			parts[i] = `"` + field.Name + `" ` + parts[i]
+		}
+	}
+	switch {
+	case t.Base == "DECIMAL":
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case t.Precision > 0:
+		return fmt.Sprintf("%s(%d)", t.Base, t.Precision)
+	case t.Base == "ROW" || len(parts) > 0:
+		return t.Base + "(" + strings.Join(parts, ", ") + ")"
+	}
+	return t.Base
+}
+
+// Field returns where a ROW has the field of that name, or -1.
+func (t DataType) Field(name string) int {
+	return slices.IndexFunc(t.Fields, func(f Field) bool { return f.Name == name })
 }
 
 // typesOfSeveralWords would otherwise pass for a field's name and its type.

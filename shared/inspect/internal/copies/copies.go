@@ -2,6 +2,7 @@
 package copies
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -10,13 +11,23 @@ import (
 	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
-// NewWriter starts a copy with these columns.
-func NewWriter(out io.Writer, columns []report.Column) *columnar.Writer {
+// Appender is a report.Copier that can also add a file's rows to those of others.
+type Appender interface {
+	// Append writes the rows, whose columns the writer has in the same order.
+	Append(ctx context.Context, out *columnar.Writer, columns []report.Column) error
+}
+
+// Write makes a copy of one file, and returns how many values of each column are not NULL.
+func Write(ctx context.Context, w io.Writer, rows Appender, columns []report.Column) ([]int64, error) {
 	fields := make([]sqltype.Field, len(columns))
 	for i, column := range columns {
 		fields[i] = sqltype.Field{Name: report.PositionalName(i), Type: TypeOf(column)}
 	}
-	return columnar.NewWriter(out, columnar.Zstd, fields)
+	out := columnar.NewWriter(w, columnar.Zstd, fields)
+	if err := rows.Append(ctx, out, columns); err != nil {
+		return nil, err
+	}
+	return out.Values, out.Close()
 }
 
 // TypeOf returns the type that a column has in a copy.
@@ -27,10 +38,10 @@ func TypeOf(column report.Column) sqltype.DataType {
 	return sqltype.Parse(string(column.Type))
 }
 
-// Finish ends a copy, which must have the rows that inspection counted.
-func Finish(w *columnar.Writer, rows int64) (values []int64, err error) {
+// RequireRows fails unless a copy has the rows that inspection counted.
+func RequireRows(w *columnar.Writer, rows int64) error {
 	if w.Rows != rows {
-		return nil, fmt.Errorf("the copy has %d rows, and inspection found %d", w.Rows, rows)
+		return fmt.Errorf("the copy has %d rows, and inspection found %d", w.Rows, rows)
 	}
-	return w.Values, w.Close()
+	return nil
 }

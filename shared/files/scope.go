@@ -1,0 +1,73 @@
+package files
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/record"
+)
+
+// scope is the keys of a drop folder to look at, or all of them.
+type scope struct {
+	all  bool
+	keys []string
+}
+
+// mostLooks is how many keys are worth a request each. For more, a listing is quicker.
+const mostLooks = 200
+
+func scopeOf(hints []postgres.Hint, look Look) (s scope) {
+	for _, hint := range hints {
+		s.keys = append(s.keys, hint.Key)
+	}
+	s.all = !look.Hinted || slices.Contains(s.keys, "")
+	return s
+}
+
+// with returns the scope with more keys, each once and in order.
+func (s scope) with(keys []string) scope {
+	s.keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.keys, keys))))
+	s.all = s.all || len(s.keys) > mostLooks
+	return s
+}
+
+// find returns the objects that S3 holds at the keys.
+func (f *Files) find(ctx context.Context, bucket string, keys []string) ([]objectstore.Object, error) {
+	found := make([]objectstore.Object, len(keys))
+	err := inParallel(ctx, len(keys), func(ctx context.Context, i int) error {
+		o, there, err := f.Store.Find(ctx, bucket, keys[i])
+		if there {
+			found[i] = o
+		}
+		return err
+	})
+	return slices.DeleteFunc(found, func(o objectstore.Object) bool { return o.Key == "" }), err
+}
+
+// lookAtSource returns the objects that an object file covers. Outside the scope, it takes the record's word for them.
+func (f *Files) lookAtSource(ctx context.Context, file record.File, within scope, recorded []record.Version) ([]objectstore.Object, error) {
+	var unsure []string
+	for _, v := range recorded {
+		if v.MissingSince != nil {
+			unsure = append(unsure, v.SourceKey)
+		}
+	}
+	if within = within.with(unsure); within.all || !file.IsDropFolder() {
+		return f.listSource(ctx, file)
+	}
+	// A subscription loads versions in the order of their numbers, which only a listing gives when events are out of order.
+	if subscribed, err := f.DB.HasSubscribers(ctx, file.ID); err != nil {
+		return nil, err
+	} else if subscribed {
+		return f.listSource(ctx, file)
+	}
+	source, err := f.find(ctx, file.Bucket, slices.DeleteFunc(slices.Clone(within.keys), func(key string) bool { return !covers(file, key) }))
+	for _, v := range recorded {
+		if _, looked := slices.BinarySearch(within.keys, v.SourceKey); !looked && v.Bucket == file.Bucket {
+			source = append(source, ObjectOf(v))
+		}
+	}
+	return source, err
+}

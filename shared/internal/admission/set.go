@@ -1,0 +1,60 @@
+package admission
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tablemount/tablemount/shared/internal/parts"
+	"github.com/tablemount/tablemount/shared/refusal"
+)
+
+// Set is what a table over a folder of parts adds to a submission.
+type Set struct {
+	Connection string
+	parts.Terms
+}
+
+// Workshop returns the one for a folder's submission.
+func (p *Pipeline) Workshop(s Submission) *parts.Workshop {
+	return parts.NewWorkshop(p.files, p.log, p.Summon, s.File, s.Version, s.Set.Connection, s.Reading)
+}
+
+func examineSet(ctx context.Context, w *parts.Workshop, s Submission) (Candidate, error) {
+	assembly, err := w.Examine(ctx, s.Set.Terms)
+	if err != nil {
+		return Candidate{}, err
+	}
+	return Candidate{Report: assembly.Report, Settled: assembly.Settled, Set: assembly}, nil
+}
+
+// admitSet is Admit for a folder, whose copy is the bundles that it lacks. After parts.ErrLearned from
+// the verification, the caller drops the table that it staged, and submits the version again.
+func (p *Pipeline) admitSet(ctx context.Context, s Submission, stage Stage) (c Candidate, err error) {
+	w := p.Workshop(s)
+	defer func() { endBackfill(ctx, w, err) }()
+	for err = parts.ErrLearned; errors.Is(err, parts.ErrLearned); {
+		if c, err = examineSet(ctx, w, s); err != nil {
+			return c, err
+		}
+		if err = stage.judge(c); err == nil {
+			err = c.Set.Write(ctx, s.Lock)
+		}
+	}
+	if err != nil {
+		return c, err
+	}
+	c.Report = c.Set.Report
+	if err = stage.Judge(c); err == nil { // for the notes that writing added
+		err = stage.Create(ctx, c, c.Plan(stage.Table))
+	}
+	if err != nil {
+		return c, err
+	}
+	return c, c.Set.Verify(ctx, stage.Engine, stage.Table, stage.Ran)
+}
+
+func endBackfill(ctx context.Context, w *parts.Workshop, outcome error) {
+	if outcome == nil || refusal.In(outcome) != nil {
+		w.Done(ctx)
+	}
+}

@@ -1,0 +1,175 @@
+package parts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/lake"
+	"github.com/tablemount/tablemount/shared/objectstore"
+	"github.com/tablemount/tablemount/shared/postgres"
+	"github.com/tablemount/tablemount/shared/record"
+	"github.com/tablemount/tablemount/shared/trino"
+)
+
+// Assembly is a version of a folder on its way to being a table.
+type Assembly struct {
+	// Report has the table's columns, and the problem that holds the version back.
+	Report  report.Report
+	Settled record.Settled
+	// Served has its bundles once Write has run.
+	Served record.ServedSet
+
+	w       *Workshop
+	plan    *plan
+	sets    objectstore.Folder
+	bundles []record.Bundle
+}
+
+// Examine studies the parts that are new, and joins all of them. It writes nothing to S3.
+// The error is objectstore.ErrChanged when a part is no longer as it was listed.
+func (w *Workshop) Examine(ctx context.Context, terms Terms) (*Assembly, error) {
+	if err := cmp.Or(w.files.RequireReadable(w.file, w.version), w.db().TouchSetReading(ctx, w.reading)); err != nil {
+		return nil, err
+	}
+	wanted, err := w.studyAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := w.takeStock(ctx, wanted, terms.Served)
+	if err != nil {
+		return nil, err
+	}
+	terms.MostColumns = w.files.Config.Limits.Columns
+	a := &Assembly{w: w, plan: s.plan(terms)}
+	if a.sets, err = w.files.SetsOf(ctx, w.file.ID); err != nil {
+		return nil, err
+	}
+	return a, a.describe(ctx)
+}
+
+func (a *Assembly) describe(ctx context.Context) error {
+	const mostLists = 20
+	p, declared := a.plan, a.w.reading.Reading.ColumnTypes
+	if p.terms.Served.Reading == a.w.reading.ID { // they were checked when they were declared
+		declared = nil
+	}
+	a.Report = p.report(declared)
+	a.Settled = record.Settled{NoHeader: p.noHeader, Notations: map[string]report.Notation{}}
+	for _, c := range p.layout {
+		if c.Notation != "" {
+			a.Settled.Notations[c.Name] = c.Notation
+		}
+	}
+	a.Served = record.ServedSet{BackingSet: record.BackingSet{Reading: a.w.reading.ID}, Layout: p.layout, Arrivals: p.arrivals(), Parts: len(p.members), Held: len(p.held)}
+	for _, m := range p.members {
+		a.Served.InPlace += kindOf(m.shape.InPlace)
+	}
+	if bad := p.badParts("is left out"); bad != nil && p.terms.LeaveOut {
+		a.Served.LeftOut = record.HoldFor(bad)
+	}
+	if a.Served.LeftOut.Code != "" && !p.terms.Salvage {
+		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("%d %s left out, as `on_bad_part` is `leave_out`. One that was good before keeps its last good rows.",
+			len(p.held), plural(len(p.held), "bad part is", "bad parts are")))
+	}
+	if a.Served.InPlace > 0 {
+		a.Report.Notes = append(a.Report.Notes, "The table reads the sender's own Parquet files. When one is deleted or overwritten, queries fail or get unchecked rows "+
+			"until the change has been noticed. Set `storage` to `copy` to close that window.")
+	}
+	ids, keys := p.commonNotes()
+	lists, err := load[[]string](ctx, a.w, ids[:min(len(ids), mostLists)])
+	a.Report.Notes = append(a.Report.Notes, partNotes(ids, keys, lists)...)
+	return err
+}
+
+// Write makes the bundles that the table lacks. The lock is the file's. The error may be ErrLearned.
+func (a *Assembly) Write(ctx context.Context, lock *postgres.Lock) (err error) {
+	layouts := postgres.Documents{}
+	kept, added := a.plan.arrange(document(layouts, a.plan.layout))
+	if len(added) > 0 {
+		if err := lock.AddBundles(ctx, a.w.reading.ID, added, layouts); err != nil {
+			return err
+		}
+	}
+	if err := a.w.writeAll(ctx, slices.Concat(kept, added)); err != nil {
+		return err
+	}
+	var written []string
+	a.Served.Bundles = []string{}
+	for _, b := range slices.Concat(kept, added) {
+		if a.Served.Bundles = append(a.Served.Bundles, b.ID); b.Content == nil {
+			written = append(written, b.ID)
+		} else {
+			a.bundles = append(a.bundles, b)
+		}
+	}
+	whole, err := a.w.db().Bundles(ctx, written...)
+	if a.bundles = append(a.bundles, whole...); err == nil && len(whole) < len(written) {
+		return ErrLearned
+	}
+	a.noteRespelled()
+	return err
+}
+
+func (a *Assembly) noteRespelled() {
+	respelled := map[int64]bool{}
+	for _, b := range a.bundles {
+		for _, id := range b.Respelled {
+			respelled[id] = true
+		}
+	}
+	var keys []string
+	for _, m := range a.plan.members {
+		if respelled[m.ID] {
+			keys = append(keys, m.Key)
+		}
+	}
+	if len(keys) > 0 {
+		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("A column became text after the rows of %s had gone from S3, so there it has their typed values written out, and not their own spelling.", named(keys)))
+	}
+}
+
+func (a *Assembly) location(table trino.Name) string {
+	return strings.TrimSuffix(a.sets.Sub(table.Table).URI(), "/")
+}
+
+// Plan returns the statements that would put a table of that name over the bundles.
+func (a *Assembly) Plan(table trino.Name) trino.Plan {
+	return trino.NewSetPlan(a.plan.layout, table, a.location(table), lake.SetMetadataFile)
+}
+
+// WriteMetadata writes what the plan's CreateTable registers. The backing table must be on record by then.
+func (a *Assembly) WriteMetadata(ctx context.Context, table trino.Name) error {
+	list, err := lake.SetManifestList(a.bundles, func(b record.Bundle) string { return objectIn(a.sets, b.ID, manifestName).URI() })
+	if err == nil {
+		err = a.w.put(ctx, objectIn(a.sets, table.Table, lake.SetListKey), list)
+	}
+	if err != nil {
+		return err
+	}
+	metadata, err := lake.SetMetadata(a.plan.layout, a.location(table))
+	if err != nil {
+		return err
+	}
+	return a.w.put(ctx, objectIn(a.sets, table.Table, lake.SetMetadataKey), metadata)
+}
+
+// ObjectsOf says how many a whole directory of each kind has.
+const (
+	ObjectsOfBacking = 2
+	ObjectsOfPack    = 2
+	ObjectsInPlace   = 1
+)
+
+// Done ends a backfill, whose unused work a sweep may then remove. It is for any outcome but an interruption.
+func (w *Workshop) Done(ctx context.Context) {
+	if !w.backfill {
+		return
+	}
+	if err := w.setBackfill(ctx, false); err != nil {
+		w.log.WarnContext(ctx, "a backfill stays on record until it lapses", "file", w.file.Reference(), "error", err)
+	}
+}
