@@ -60,7 +60,7 @@ test-property: up ## Send 5,000 generated files of each text format through Trin
 	TABLEMOUNT_PROPERTY_FILES=$${TABLEMOUNT_PROPERTY_FILES:-5000} $(GO_TEST) -timeout 0 -v -run 'Property' ./test/exact
 
 test-faults: up ## Run 500 seeded fault schedules, and readers through 200 follows
-	TABLEMOUNT_SCHEDULES=$${TABLEMOUNT_SCHEDULES:-500} TABLEMOUNT_FOLLOWS=200 $(GO_TEST) -timeout 0 -v ./test/faults
+	TABLEMOUNT_SCHEDULES=$${TABLEMOUNT_SCHEDULES:-500} TABLEMOUNT_FOLLOWS=200 TABLEMOUNT_FOLDER_SEEDS=10 $(GO_TEST) -timeout 0 -v ./test/faults
 
 FUZZTIME ?= 10m
 fuzz: ## Fuzz each parser for FUZZTIME

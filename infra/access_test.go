@@ -85,11 +85,10 @@ func TestEachFunctionReachesOnlyItsOwnQueuesAndLog(t *testing.T) {
 	tpl := shape(t, "aurora")
 	queue := func(name string) []string { return []string{tpl.arn(t, "AWS::SQS::Queue", name+"Queue")} }
 	receives := map[string][]string{"follower": queue("created"), "cleanup": queue("removed"), "worker": queue("work")}
-	sends := map[string][]string{"api": queue("work"), "sweeper": queue("work")}
 	for _, name := range functionNames {
 		p := tpl.policy(t, name)
 		assert.Equal(t, receives[name], p.allowed("sqs:ReceiveMessage"), name)
-		assert.Equal(t, sends[name], p.allowed("sqs:SendMessage"), name)
+		assert.Equal(t, queue("work"), p.allowed("sqs:SendMessage"), name)
 		assert.Equal(t, []string{tpl.arn(t, "AWS::Logs::LogGroup", name+"Logs")}, p.allowed("logs:PutLogEvents"), name)
 	}
 }

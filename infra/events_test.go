@@ -88,7 +88,7 @@ func TestTheFilesBucketNotifiesTheQueuesItself(t *testing.T) {
 
 func TestGrantedBucketsAreWatchedThroughEventBridge(t *testing.T) {
 	tpl := shape(t, "your-database")
-	for name, detailType := range map[string]string{"Created": "Object Created", "Removed": "Object Deleted"} {
+	for name, detailType := range map[string]string{"Created": `Object Created", "Object Deleted`, "Removed": "Object Deleted"} {
 		watch := one[rule](t, tpl, "AWS::Events::Rule", name+"InGranted")
 		assert.JSONEq(t, `{"source": ["aws.s3"], "detail-type": ["`+detailType+`"], "detail": {"bucket": {"name": ["drops", "ledgers"]},
 			"object": {"key": [{"prefix": "acme/"}, {"prefix": "closed/"}, {"prefix": "odd"}]}}}`, string(watch.EventPattern))

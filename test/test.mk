@@ -19,7 +19,8 @@ test-localstack: build synth ## Run them on the functions behind LocalStack, wir
 		$(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 20m -tags localstack ./test/queues; $(GO_TEST) -timeout 20m $(HOSTED)
 
 test-trino-476: build ## Run the tests that depend on the engine on Trino 476
-	$(call on_variant,trino-476) $(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 30m ./test/e2e ./test/exact
+	$(call on_variant,trino-476) $(GO_TEST) $(STACK_CHECKS); $(GO_TEST) -timeout 30m ./test/e2e ./test/exact; \
+		$(GO_TEST) -timeout 30m -run Folder ./test/faults
 
 test-schema: up ## Hold the REST API to its OpenAPI document, with Schemathesis
 	$(GO_TEST) -v -timeout 20m -tags schemathesis ./test/schema

@@ -26,7 +26,7 @@ const (
 
 // The objects of a backing table, below its location.
 const (
-	SetMetadataFile = "00000-set.metadata.json"
+	SetMetadataFile = "00000-0.metadata.json"
 	SetMetadataKey  = "metadata/" + SetMetadataFile
 	SetListKey      = "metadata/list.avro"
 )

@@ -17,7 +17,7 @@ func (db *DB) TouchSetReading(ctx context.Context, r record.SetReading) error {
 
 // SetBackfill notes whether a reading has work under way that must outlast its invocation.
 func (db *DB) SetBackfill(ctx context.Context, readingID string, underWay bool) error {
-	return db.exec(ctx, `UPDATE set_readings SET backfill = $2, touched_at = now() WHERE id = $1`, readingID, underWay)
+	return db.exec(ctx, `UPDATE set_readings SET backfill = $2, touched_at = now() WHERE id = $1 AND (backfill OR $2)`, readingID, underWay)
 }
 
 // SetReading returns a reading by its id.

@@ -35,7 +35,7 @@ func UnregisterTable(table Name) string {
 // Unregister runs UnregisterTable, and takes a table that is not there for done.
 func (c *Client) Unregister(ctx context.Context, table Name) error {
 	err := c.Exec(ctx, UnregisterTable(table))
-	if named(err, "TABLE_NOT_FOUND", "CATALOG_NOT_FOUND") || IsSchemaMissing(err) {
+	if named(err, "NOT_FOUND", "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND") {
 		return nil
 	}
 	return err

@@ -48,7 +48,7 @@ func requireNoProbes(t *testing.T, d *harness.Deployment) {
 
 func TestDoctorPassesASoundDeploymentAndLeavesNothing(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, harness.WithManagedTables, func(d *harness.Deployment) {
+	d := deploy(t, harness.WithManagedTables, harness.WithFolders, func(d *harness.Deployment) {
 		d.Config.Connections = slices.Delete(d.Config.Connections, 1, 2)
 		d.Config.Personas[0].Connections = []string{"scratch", "warehouse"}
 	})
@@ -68,8 +68,10 @@ func TestDoctorPassesASoundDeploymentAndLeavesNothing(t *testing.T) {
 		"registrar_confined", "registrar_creates_table", "registrar_creates_view", "registrar_drops", "reader_reads_view", "reader_sees_schema",
 		"reader_denied_backing", "reader_denied_writes", "folders_not_recursive", "timestamps_in_microseconds", "parquet_by_name",
 		"parquet_in_utc", "files_not_cached", "reader_denied_managed",
+		"registrar_registers_table", "registrar_unregisters_table", "reader_denied_folder_catalog",
 	})
 	requireNoProbes(t, d)
+	assert.Empty(t, d.InFolderCatalog())
 	assert.Len(t, d.Keys(d.DropBucket), 1)
 }
 

@@ -177,7 +177,7 @@ func (r *rig) awaitEngine() {
 		var queries []struct{ State, Query string }
 		require.NoError(r.t, json.NewDecoder(response.Body).Decode(&queries))
 		for _, q := range queries {
-			changes := strings.HasPrefix(q.Query, "CREATE") || strings.HasPrefix(q.Query, "DROP")
+			changes := strings.HasPrefix(q.Query, "CREATE") || strings.HasPrefix(q.Query, "DROP") || strings.HasPrefix(q.Query, "CALL")
 			ours := strings.Contains(q.Query, r.Schema) || strings.Contains(q.Query, r.BackingSchema)
 			if changes && ours && !slices.Contains([]string{"FINISHING", "FINISHED", "FAILED"}, q.State) {
 				return false

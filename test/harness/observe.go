@@ -44,10 +44,11 @@ func (d *Deployment) RequireTidy() {
 	d.t.Helper()
 	backings := d.Stored("SELECT backing FROM registrations")
 	require.ElementsMatch(d.t, d.Stored("SELECT table_name FROM registrations"), d.InEngine(d.Schema), "views")
-	require.ElementsMatch(d.t, backings, d.InEngine(d.BackingSchema), "backing tables")
+	require.ElementsMatch(d.t, backings, append(d.InEngine(d.BackingSchema), d.InFolderCatalog()...), "backing tables")
 	require.ElementsMatch(d.t, backings, d.Stored("SELECT name FROM backing_tables"), "recorded backing tables")
 	require.ElementsMatch(d.t, d.Stored("SELECT key FROM copies WHERE content IS NOT NULL"), d.Copies(), "copies")
 	require.Empty(d.t, d.Stored("SELECT key FROM copies WHERE content IS NULL"), "unfinished copies")
+	d.requireTidySets()
 }
 
 // Copies returns the keys of the copies in S3.

@@ -166,10 +166,7 @@ const (
 
 // Done ends a backfill, whose unused work a sweep may then remove. It is for any outcome but an interruption.
 func (w *Workshop) Done(ctx context.Context) {
-	if !w.backfill {
-		return
-	}
-	if err := w.setBackfill(ctx, false); err != nil {
+	if err := w.db().SetBackfill(ctx, w.reading.ID, false); err != nil {
 		w.log.WarnContext(ctx, "a backfill stays on record until it lapses", "file", w.file.Reference(), "error", err)
 	}
 }

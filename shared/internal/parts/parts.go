@@ -44,10 +44,9 @@ type Workshop struct {
 	version record.Version
 	reading record.SetReading
 	// summon is nil for a worker that was summoned itself, or that has nobody to call.
-	summon   Summon
-	assists  bool
-	backfill bool
-	recent   recent
+	summon  Summon
+	assists bool
+	recent  recent
 }
 
 // NewWorkshop returns the one for a table on a connection. What the table has settled is no part of the reading, but of its Terms.

@@ -40,7 +40,7 @@ const (
 // share does tasks together with whoever else is at them, and returns when all are done. An assistant waits for nobody.
 func (w *Workshop) share(ctx context.Context, stage string, tasks []task, total int) error {
 	if workers := min(len(tasks)/tasksWorthAWorker, mostAssistants); !w.assists && workers > 0 {
-		if err := w.setBackfill(ctx, true); err != nil {
+		if err := w.db().SetBackfill(ctx, w.reading.ID, true); err != nil {
 			return err
 		}
 		if w.summon != nil {
@@ -85,9 +85,4 @@ func (w *Workshop) share(ctx context.Context, stage string, tasks []task, total 
 		return err
 	}
 	return round(taken, 0)
-}
-
-func (w *Workshop) setBackfill(ctx context.Context, underWay bool) error {
-	w.backfill = underWay
-	return w.db().SetBackfill(ctx, w.reading.ID, underWay)
 }

@@ -1,0 +1,58 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tablemount/tablemount/shared/client"
+	"github.com/tablemount/tablemount/test/harness"
+)
+
+func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, harness.WithFolders)
+	sh, folder := d.Analyst.Shell(), filepath.Join(t.TempDir(), "sales.2026")
+	write := func(key, content string) {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, key)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, key), []byte(content), 0o644))
+	}
+	for key, content := range map[string]string{"m=1/a b.csv": "k\n1\n", "m=2/a.csv": "k\n2\n", "m=2/é+.csv": "k\n3\n", ".git/x.csv": "junk", "README.md": "junk"} {
+		write(key, content)
+	}
+	assert.Contains(t, sh.Run("mount", folder).Exits(misuse).Stderr, "--all")
+	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "*.csv").Exits(misuse).Stderr, "no file")
+	table := mount(sh, folder, "--all", "--match", "**/*.csv", "--typed")
+	assert.Equal(t, []any{"analyst_sales_2026", 3}, []any{table.Name(), table.Parts})
+	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(done).Stderr, "is unchanged, at version 1")
+
+	write("m=1/a b.csv", "k\n4\n")
+	require.NoError(t, os.Remove(filepath.Join(folder, "m=2/a.csv")))
+	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(done).Stderr, "Sent 1 file of 2 and removed 1")
+	assert.Equal(t, []string{`[3,2]`, `[4,1]`}, d.Rows(t, "SELECT k, m FROM "+table.QueryTable+" ORDER BY 1"))
+	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", table.ID), 2, "a run is one swap")
+
+	write("bad.csv", "k\n\"5")
+	assert.Regexp(t, `"bad.csv".*--on-bad-part`, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(failed).Stderr)
+	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
+	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
+
+	sh.Run("files", "delete", string(table.File.Reference), "--yes").Exits(done)
+	assert.Empty(t, d.Keys(d.Bucket))
+}
+
+func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, harness.WithFolders)
+	d.Drop("acme/d=1/a.csv", "k\n1\n")
+	args := []string{"--match", "**/*.csv", "--all"}
+	sh, uri := d.Analyst.Shell(), "s3://"+d.DropBucket+"/"+harness.GrantedPrefix+"acme/"
+	assert.Contains(t, sh.Run("mount", uri).Exits(misuse).Stderr, "--mode to all")
+	first := mount(sh, uri, append(args, "--typed", "--on-bad-part", "leave_out")...)
+	d.Drop("acme/d=2/a.csv", "k\n2\n")
+	again := mount(sh, uri, args...)
+	assert.Equal(t, []any{first.ID, "analyst_acme", 2, true, client.LeaveOut}, []any{again.ID, again.Name(), again.Parts, again.Typed, again.OnBadPart})
+}
