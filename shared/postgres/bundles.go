@@ -110,6 +110,17 @@ func (db *DB) LiveSets(ctx context.Context) ([]LiveSet, error) {
 		FROM backing_tables t JOIN set_readings r ON r.id = t.set ->> 'reading' WHERE t.set IS NOT NULL AND state = 'live'`)
 }
 
+// LeftBundles returns those with rows that a table has moved off.
+func (db *DB) LeftBundles(ctx context.Context) ([]LeftBundle, error) {
+	return records[LeftBundle](ctx, db, `SELECT id, in_place FROM bundles WHERE left_at IS NOT NULL AND content ->> 'rows' <> '0'`)
+}
+
+// LeftBundle is kept in case a table is moved back.
+type LeftBundle struct {
+	ID      string
+	InPlace bool
+}
+
 // UnknownSetDirectories returns those of the names that are neither a bundle's nor a backing table's.
 func (db *DB) UnknownSetDirectories(ctx context.Context, names []string) ([]string, error) {
 	return collect(ctx, db, pgx.RowTo[string], `SELECT n FROM unnest($1::text[]) n

@@ -103,14 +103,23 @@ func (s *sweep) checkSets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	left, err := s.DB.LeftBundles(ctx)
+	if err != nil {
+		return err
+	}
 	objects, err := s.Files.DeleteStraySets(ctx)
 	if err != nil {
 		return err
 	}
+	for _, bundle := range left {
+		if objects[bundle.ID] < parts.ObjectsOfBundle(bundle.InPlace) {
+			s.note(ctx, s.DB.ForgetBundles(ctx, bundle.ID), nil)
+		}
+	}
 	each(ctx, s, live, func(set postgres.LiveSet) {
 		lost := slices.Concat(
-			slices.DeleteFunc(set.Packed, func(id string) bool { return objects[id] >= parts.ObjectsOfPack }),
-			slices.DeleteFunc(set.InPlace, func(id string) bool { return objects[id] >= parts.ObjectsInPlace }))
+			slices.DeleteFunc(set.Packed, func(id string) bool { return objects[id] >= parts.ObjectsOfBundle(false) }),
+			slices.DeleteFunc(set.InPlace, func(id string) bool { return objects[id] >= parts.ObjectsOfBundle(true) }))
 		if len(lost) > 0 || objects[set.Name] < parts.ObjectsOfBacking {
 			s.note(ctx, s.replaceLost(ctx, set, lost), nil)
 		}

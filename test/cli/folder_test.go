@@ -36,7 +36,7 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", table.ID), 2, "a run is one swap")
 
 	write("bad.csv", "k\n\"5")
-	assert.Regexp(t, `"bad.csv".*--on-bad-part`, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(failed).Stderr)
+	assert.Regexp(t, `"bad.csv".*--on-bad-part`, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(refused).Stderr)
 	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
 	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
 
@@ -48,11 +48,11 @@ func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, harness.WithFolders)
 	d.Drop("acme/d=1/a.csv", "k\n1\n")
-	args := []string{"--match", "**/*.csv", "--all"}
 	sh, uri := d.Analyst.Shell(), "s3://"+d.DropBucket+"/"+harness.GrantedPrefix+"acme/"
+	args := []string{uri, "--match", "**/*.csv", "--all"}
 	assert.Contains(t, sh.Run("mount", uri).Exits(misuse).Stderr, "--mode to all")
-	first := mount(sh, uri, append(args, "--typed", "--on-bad-part", "leave_out")...)
+	first := mount(sh, append(args, "--typed", "--on-bad-part", "leave_out")...)
 	d.Drop("acme/d=2/a.csv", "k\n2\n")
-	again := mount(sh, uri, args...)
+	again := mount(sh, args...)
 	assert.Equal(t, []any{first.ID, "analyst_acme", 2, true, client.LeaveOut}, []any{again.ID, again.Name(), again.Parts, again.Typed, again.OnBadPart})
 }

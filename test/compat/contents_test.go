@@ -1,8 +1,11 @@
 package compat_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +32,13 @@ type contents struct {
 	Verdicts        []verdict               `json:"verdicts"`
 	Backings        []record.Backing        `json:"backing_tables"`
 	Copies          []record.Copy           `json:"copies"`
+	Hints           []postgres.Hint         `json:"hints"`
+	Parts           []record.StudiedPart    `json:"parts"`
+	SentParts       []postgres.SentPart     `json:"sent_parts"`
+	SetReadings     []record.SetReading     `json:"set_readings"`
+	SetDocuments    []json.RawMessage       `json:"set_documents"`
+	Studies         []record.Study          `json:"studies"`
+	Bundles         []record.Bundle         `json:"bundles"`
 	Operations      []operation             `json:"operations"`
 	ManagedTables   []record.ManagedTable   `json:"managed_tables"`
 	Changes         []record.Change         `json:"managed_changes"`
@@ -98,6 +108,7 @@ func (db database) read() (c contents) {
 			c.Copies = append(c.Copies, copies...)
 		}
 	}
+	db.readFolders(&c)
 	c.Uploads = each(db, `SELECT id FROM uploads ORDER BY 1`, db.Upload)
 	c.Receipts = each(db, `SELECT id FROM write_receipts ORDER BY 1`, db.Receipt)
 
@@ -138,6 +149,39 @@ func (db database) read() (c contents) {
 	c.AuditEvents, _, err = db.AuditEvents(ctx, postgres.AuditFilter{}, everything)
 	require.NoError(t, err)
 	return c
+}
+
+func (db database) readFolders(c *contents) {
+	t, ctx := db.t, db.t.Context()
+	for _, file := range c.Files {
+		hints, err := db.Hints(ctx, file.ID)
+		require.NoError(t, err)
+		sent, _, err := db.SentParts(ctx, file.ID, everything)
+		require.NoError(t, err)
+		c.Hints, c.SentParts = append(c.Hints, hints...), append(c.SentParts, sent...)
+	}
+	partsUnder := func(reading string) []record.StudiedPart {
+		parts, err := db.Parts(ctx, reading, column[int64](db, `SELECT id FROM parts`))
+		require.NoError(t, err)
+		return slices.SortedFunc(slices.Values(parts), func(a, b record.StudiedPart) int { return cmp.Compare(a.ID, b.ID) })
+	}
+	c.Parts = partsUnder("")
+	c.SetReadings = each(db, `SELECT id FROM set_readings ORDER BY 1`, db.SetReading)
+	for _, reading := range c.SetReadings {
+		for _, part := range partsUnder(reading.ID) {
+			if part.Shape != 0 {
+				c.Studies = append(c.Studies, part.Study)
+			}
+		}
+		documents, err := db.Documents(ctx, reading.ID, column[record.DocumentID](db, `SELECT id FROM set_documents`))
+		require.NoError(t, err)
+		for _, id := range slices.Sorted(maps.Keys(documents)) {
+			c.SetDocuments = append(c.SetDocuments, json.RawMessage(documents[id]))
+		}
+		bundles, err := db.BundlesFor(ctx, reading.ID, nil, true)
+		require.NoError(t, err)
+		c.Bundles = append(c.Bundles, bundles...)
+	}
 }
 
 func each[Key, Record any](db database, keys string, read func(context.Context, Key) (Record, error)) (records []Record) {

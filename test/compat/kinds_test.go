@@ -9,6 +9,7 @@ var everyKind = strings.Split(
 		"version repaired,version exported,version gone,upload single,upload multipart,"+
 		"table following,table pinned,table behind,table lost,table dropping,rule follow,rule additive,rule freeze,"+
 		"table guarded,table copied,format xlsx,verdict published,verdict held,change skipped,"+
+		"file of parts,table of parts,part left out,bundle packed,bundle in place,"+
 		"format csv,format jsonl,format parquet,backing pending,backing live,backing retired,backing with move,"+
 		"operation running,operation succeeded,operation failed,"+
 		"managed pending,managed active,managed archived,managed restored,subscription,profile,"+
@@ -35,6 +36,7 @@ func (c contents) kinds() (kinds []string) {
 	for _, file := range c.Files {
 		kinds = append(kinds, "file "+string(file.Kind))
 		when(file.IsDropFolder(), "file drop folder")
+		when(file.IsSet(), "file of parts")
 		when(file.Deleted, "file deleted")
 	}
 	for _, version := range c.Versions {
@@ -53,8 +55,14 @@ func (c contents) kinds() (kinds []string) {
 		when(table.FollowError != "", "table behind")
 		when(table.Served.Guard.Failing.Reason != "", "table guarded")
 		when(table.Served.Copy != "", "table copied")
+		when(table.Served.Set.Parts > 0, "table of parts")
+		when(table.Served.Set.Held > 0, "part left out")
 		when(table.Lost, "table lost")
 		when(table.Dropping, "table dropping")
+	}
+	for _, bundle := range c.Bundles {
+		when(bundle.InPlace, "bundle in place")
+		when(!bundle.InPlace, "bundle packed")
 	}
 	for _, v := range c.Verdicts {
 		kinds = append(kinds, "verdict "+string(v.Outcome))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -40,13 +41,14 @@ type recording struct {
 }
 
 func TestRecordAFixture(t *testing.T) {
-	d := harness.NewTapped(t, harness.WithManagedTables, func(d *harness.Deployment) { d.Config.Timing.BackingGrace = time.Hour })
+	d := harness.NewTapped(t, harness.WithManagedTables, harness.WithFolders, func(d *harness.Deployment) { d.Config.Timing.BackingGrace = time.Hour })
 	r := recording{d, open(t, d.DatabaseURL), t}
 	name := fmt.Sprintf("testdata/%05d", column[int](r.db, `SELECT max(version_id) FROM goose_db_version`)[0])
 	require.NoFileExists(t, name+".sql", "a fixture stands for databases in use, so it is not recorded again")
 
 	r.credentials()
 	r.tables()
+	r.folders()
 	r.uploads()
 	loaded := r.managedTables()
 	require.NoError(t, os.WriteFile(name+".sql", []byte(r.dumpInMidFlight(loaded)), 0o644))
@@ -109,6 +111,26 @@ func (r recording) tables() {
 	again := c.Upload("again.csv", first)
 	c.Do(http.MethodDelete, "tables/"+c.Register(again, registry.Choices{}).ID, nil).Is(http.StatusNoContent)
 	c.Register(again, registry.Choices{})
+}
+
+func (r recording) folders() {
+	c := r.Analyst
+	r.Drop("parts/day=2026-01-31/a.csv", "Staff\n\n"+first)
+	r.Drop("parts/day=2026-02-01/b.parquet", harness.Parquet(r.t, []struct {
+		ID int64 `parquet:"id"`
+	}{{5}}))
+	c.Register(c.AddParts("parts/"), registry.Choices{Typed: true, OnBadPart: record.LeaveOut})
+	r.Drop("parts/day=2026-02-02/c.csv", wider).Deliver()
+	r.Drop("parts/day=2026-01-31/a.csv", "id,name\n1,\"cut").Deliver()
+
+	r.Drop("named/1.csv", first)
+	named := harness.Decode[harness.File](c.TryAddFolder("named/", "*.csv", record.Folder{OrderBy: record.ByName}), http.StatusCreated)
+	require.NoError(r.t, r.db.AddHints(r.t.Context(), named.ID, []string{harness.GrantedPrefix + "named/2.csv"}))
+
+	local := filepath.Join(r.t.TempDir(), "sent")
+	require.NoError(r.t, os.Mkdir(local, 0o755))
+	require.NoError(r.t, os.WriteFile(filepath.Join(local, "a.csv"), []byte(first), 0o644))
+	c.Shell().Run("mount", local, "--all").Exits(0)
 }
 
 func (r recording) uploads() {

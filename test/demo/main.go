@@ -1,5 +1,5 @@
 // Command demo shows the service at work on the local stack: a file becomes a table,
-// joins to the warehouse, and follows a version written straight to S3.
+// joins to the warehouse, and follows a version written straight to S3. Then a folder becomes one, and gains a day.
 package main
 
 import (
@@ -43,6 +43,7 @@ type demo struct {
 	service *client.Client
 	file    client.File
 	table   client.Table
+	days    client.Table
 }
 
 func run() (err error) {
@@ -55,7 +56,7 @@ func run() (err error) {
 	if d.service, err = client.New(d.stack.URL, d.stack.Token); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{d.clearEarlierRuns, d.upload, d.register, d.join, d.writeToS3, d.join} {
+	for _, step := range []func(context.Context) error{d.clearEarlierRuns, d.upload, d.register, d.join, d.writeToS3, d.join, d.mountFolder, d.addDay} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -104,7 +105,11 @@ func (d *demo) register(ctx context.Context) (err error) {
 }
 
 func (d *demo) join(ctx context.Context) error {
-	result, err := d.service.Query(ctx, client.Query{Connection: connection, SQL: fmt.Sprintf(joinSQL, d.table.QueryTable)})
+	return d.show(ctx, fmt.Sprintf(joinSQL, d.table.QueryTable))
+}
+
+func (d *demo) show(ctx context.Context, sql string) error {
+	result, err := d.service.Query(ctx, client.Query{Connection: connection, SQL: sql})
 	if err != nil {
 		return err
 	}
@@ -134,17 +139,21 @@ func (d *demo) writeToS3(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("   s3://%s/%s\n", d.file.Bucket, key)
+	return d.awaitFollow(ctx, &d.table)
+}
+
+func (d *demo) awaitFollow(ctx context.Context, table *client.Table) (err error) {
 	start := time.Now()
-	for d.table.Version == d.file.Version {
+	for before := table.Version; table.Version == before; {
 		time.Sleep(50 * time.Millisecond)
-		if d.table, err = d.service.Table(ctx, d.table.ID); err != nil {
+		if *table, err = d.service.Table(ctx, table.ID); err != nil {
 			return fmt.Errorf("waiting for the table to follow: %w", err)
 		}
-		if d.table.FollowError != "" {
-			return fmt.Errorf("the table did not follow: %s", d.table.FollowError)
+		if table.FollowError != "" {
+			return fmt.Errorf("the table did not follow: %s", table.FollowError)
 		}
 	}
-	fmt.Printf("   The table followed to version %d, after %.1f s. The same query now gives:\n", d.table.Version, time.Since(start).Seconds())
+	fmt.Printf("   The table followed to version %d, after %.1f s. The same query now gives:\n", table.Version, time.Since(start).Seconds())
 	return nil
 }
 

@@ -48,10 +48,7 @@ func (p part) content(t *testing.T, random *rand.Rand) (text string) {
 		text = "Code,serial," + p.extra + "\n" + strings.Repeat(fmt.Sprintf("%s,%d,x\n", p.code, p.serial), p.rows)
 	}
 	if p.broken {
-		text += `{"cut o,"of`
-		if strings.HasSuffix(p.key, ".csv") {
-			text += "\n1,2,\"3"
-		}
+		text += `"cut off`
 	}
 	return text
 }

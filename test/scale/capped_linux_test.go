@@ -28,8 +28,8 @@ type capped struct {
 	stop func()
 }
 
-func serveCapped(b *testing.B) (*harness.Deployment, *capped) {
-	d := harness.Prepare(b)
+func serveCapped(b *testing.B, changes ...func(*harness.Deployment)) (*harness.Deployment, *capped) {
+	d := harness.Prepare(b, changes...)
 	d.Config.Server.Listen, d.Config.Server.SweepEvery, d.Config.Work.InlineBytes = "127.0.0.1:0", 0, math.MaxInt64
 	configuration, err := yaml.Marshal(d.Config)
 	require.NoError(b, err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"testing"
 
@@ -93,4 +94,27 @@ func BenchmarkLargeParquet(b *testing.B) {
 			b.ReportMetric(float64(service.counter("io", "rchar")-before)/1e3, "read-kB")
 		})
 	}
+}
+
+// BenchmarkPartsInPlace counts what the service reads to register 1,000 Parquet files.
+func BenchmarkPartsInPlace(b *testing.B) {
+	type reading struct {
+		ID    int64   `parquet:"id"`
+		Value float64 `parquet:"value"`
+	}
+	const parts = 1000
+	d, service := serveCapped(b, harness.WithFolders)
+	rows := make([]reading, 50_000)
+	for i := range rows {
+		rows[i] = reading{int64(i), math.Sqrt(float64(i))}
+	}
+	content := harness.Parquet(b, rows)
+	inParallel(parts, func(n int) { d.Drop(fmt.Sprintf("job/shard=%d/part-%d.parquet", n%10, n), content) })
+	var table registry.Table
+	before := service.counter("io", "rchar")
+	report(b, "register", timed(func() { table = d.Analyst.Register(d.Analyst.AddParts("job/"), registry.Choices{}) }))
+	b.ReportMetric(float64(service.counter("io", "rchar")-before)/1e6, "read-MB")
+	b.ReportMetric(float64(parts*len(content))/1e6, "folder-MB")
+	require.Empty(b, d.SetObjects(".parquet"))
+	require.Equal(b, []string{fmt.Sprintf("[%d]", parts*len(rows))}, d.Rows(b, "SELECT count(value) FROM "+table.QueryTable))
 }

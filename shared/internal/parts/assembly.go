@@ -157,12 +157,16 @@ func (a *Assembly) WriteMetadata(ctx context.Context, table trino.Name) error {
 	return a.w.put(ctx, objectIn(a.sets, table.Table, lake.SetMetadataKey), metadata)
 }
 
-// ObjectsOf says how many a whole directory of each kind has.
-const (
-	ObjectsOfBacking = 2
-	ObjectsOfPack    = 2
-	ObjectsInPlace   = 1
-)
+// ObjectsOfBacking is how many the directory of a backing table has: its metadata file and manifest list.
+const ObjectsOfBacking = 2
+
+// ObjectsOfBundle returns how many a whole one has: its manifest, and any pack.
+func ObjectsOfBundle(inPlace bool) int {
+	if inPlace {
+		return 1
+	}
+	return 2
+}
 
 // Done ends a backfill, whose unused work a sweep may then remove. It is for any outcome but an interruption.
 func (w *Workshop) Done(ctx context.Context) {
