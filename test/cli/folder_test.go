@@ -40,7 +40,7 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
 	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
 
-	sh.Run("files", "delete", string(table.File.Reference), "--yes").Exits(done)
+	sh.Run("files", "delete", string(table.File.Reference)).Exits(done)
 	assert.Empty(t, d.Keys(d.Bucket))
 }
 

@@ -17,7 +17,7 @@ func TestAFolderIsMountedAndShowsItsParts(t *testing.T) {
 	b := openAs(t, d, d.Analyst, "files")
 	b.fill("#add [name=uri]", "s3://"+d.DropBucket+"/"+harness.GrantedPrefix+"orders/")
 	b.click("#folder summary")
-	b.pick("#add [name=mode]", "all")
+	b.pick("#add [name=mode]", "All")
 	b.look("add-folder")
 	b.follow("#add button")
 	assert.Regexp(t, `"day=2026-01-03/a.csv" is refused.*line 2.*“If a part is bad”`, b.text(".refusal"))
