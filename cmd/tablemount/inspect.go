@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -46,6 +47,9 @@ func (f *inspectFlags) run(cmd *cobra.Command, path string) error {
 		if declared[column], err = report.ParseType(spelled); err != nil {
 			return exitError{exitMisuse, err}
 		}
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return misuse("%s is a folder; inspect one of its files, or make one table of them with mount --all", path)
 	}
 	src, err := inspect.File(path)
 	if err != nil {

@@ -92,7 +92,7 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	request, err := m.request(ctx, s, earlier)
+	request, err := m.request(ctx, s, earlier, source.local == nil && source.files[0].Mode == client.All)
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (s *session) requireTableConnection(ctx context.Context, name string) error
 }
 
 // request starts from the earlier table's choices, since the service takes each request as the whole of them.
-func (m *mountCommand) request(ctx context.Context, s *session, earlier *client.Table) (request client.Registration, err error) {
+func (m *mountCommand) request(ctx context.Context, s *session, earlier *client.Table, ofParts bool) (request client.Registration, err error) {
 	switch {
 	case earlier == nil:
 		request.TableName = m.name
@@ -169,6 +169,11 @@ func (m *mountCommand) request(ctx context.Context, s *session, earlier *client.
 		request.Connection, request.TableName = earlier.Connection, earlier.Name()
 	default:
 		request = earlier.Registration()
+	}
+	if ofParts { // the table may have been over the other kind of file
+		request.Repair = false
+	} else {
+		request.OnBadPart = ""
 	}
 	request.Version, request.IfVersion = int(m.target.version), int(m.target.ifVersion)
 	if !m.replace {

@@ -3,16 +3,20 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/tablemount/tablemount/shared/client"
 	"github.com/tablemount/tablemount/shared/config"
 	"github.com/tablemount/tablemount/shared/files"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -44,16 +48,13 @@ func (f *folderFlags) location(uri string) client.Location {
 
 // mountFolder makes an uploaded folder have what a local one has, and registers it.
 func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory string) error {
-	at := m.folder.location("")
-	switch {
-	case at.Mode != client.All:
+	if m.folder.location("").Mode != client.All {
 		return misuse("%s is a folder; give a file, or --all to make one table of its files", directory)
-	case at.OrderBy+at.ReadyMarker+m.upload.summary+m.upload.key != "" || m.allSheets || m.target != targetFlags{}:
-		return misuse("--order-by, --ready-marker, --message, --idempotency-key, --all-sheets, --version and --if-version are not for a local folder")
 	}
-	parts, err := localParts(directory, cmp.Or(at.Match, "**"))
-	if err != nil {
-		return err
+	for _, flag := range []string{"order-by", "ready-marker", "message", "idempotency-key", "all-sheets", "version", "if-version"} {
+		if m.choices.flags.Changed(flag) {
+			return misuse("--%s is not for a local folder", flag)
+		}
 	}
 	source, err := m.openFolder(ctx, s, directory)
 	if err != nil {
@@ -63,14 +64,19 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 	if err != nil {
 		return err
 	}
-	request, err := m.request(ctx, s, earlier)
+	target := source.folderFor(earlier)
+	local, err := m.chooseParts(ctx, s, directory, source, target, earlier)
+	if err != nil {
+		return err
+	}
+	request, err := m.request(ctx, s, earlier, true)
 	if err == nil && earlier == nil {
 		err = s.requireTableConnection(ctx, request.Connection)
 	}
 	if err != nil {
 		return err
 	}
-	folder, err := s.sendFolder(ctx, source, source.folderFor(earlier), parts)
+	folder, err := s.sendFolder(ctx, source, target, local)
 	if err != nil {
 		return err
 	}
@@ -82,31 +88,110 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 	return s.result(table, func(p *page) { p.table(table.Table) })
 }
 
+// chooseParts returns the local files to send: those of --match, or else of the pattern that the stored folder was sent with.
+func (m *mountCommand) chooseParts(ctx context.Context, s *session, directory string, source mountSource, target *client.File, earlier *client.Table) (local client.LocalFolder, err error) {
+	var sent client.SentListing
+	if target != nil {
+		if sent, err = s.SentParts(ctx, target.Reference, client.Page{PerPage: record.MaxPerPage}); err != nil {
+			return local, err
+		}
+	}
+	if local.Match = cmp.Or(m.folder.match, files.EveryKey); m.folder.match == "" && !m.reset && cmp.Or(sent.Match, files.EveryKey) != files.EveryKey {
+		local.Match = sent.Match
+		s.remark("Keeping the folder's earlier --match %q", local.Match)
+	}
+	if local.Parts, err = localParts(s, directory, local.Match); err != nil {
+		return local, err
+	}
+	// Many directories are called data or out. A table that the command does not name is changed only if this is plainly its folder.
+	if name, _ := source.tableName(m.name); earlier == nil || earlier.Name() == name {
+		return local, nil
+	}
+	shared := slices.ContainsFunc(local.Parts, func(p client.LocalPart) bool {
+		return slices.ContainsFunc(sent.Parts, func(there client.SentPart) bool { return there.Key == p.Key })
+	})
+	if len(source.files) > 1 || !shared {
+		return local, misuse("%s may be over another folder called %s. Give --name %s to replace its files, or a new --name for a table of its own",
+			earlier.QueryTable, source.folder, earlier.Name())
+	}
+	return local, nil
+}
+
 // localParts follows no link to a folder, and passes over what the service would ignore.
-func localParts(directory, glob string) (parts []client.LocalPart, err error) {
-	err = fs.WalkDir(os.DirFS(directory), ".", func(key string, entry fs.DirEntry, err error) error {
-		switch hidden := key != "." && err == nil && files.Hidden(entry.Name()); {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case err != nil || hidden || entry.IsDir() || !files.Matches(glob, key):
+func localParts(s *session, directory, glob string) (parts []client.LocalPart, err error) {
+	if !doublestar.ValidatePattern(glob) {
+		return nil, misuse("--match %q is not a valid pattern; it takes *, **, ? and [a-z]", glob)
+	}
+	err = filepath.WalkDir(directory+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		key, _ := filepath.Rel(directory, path) // it is below it
+		switch key = filepath.ToSlash(key); {
+		case err != nil || key == ".":
 			return err
+		case files.Hidden(entry.Name()) && entry.IsDir():
+			return fs.SkipDir
+		case files.Hidden(entry.Name()) || entry.IsDir():
+			return nil
 		}
-		path := filepath.Join(directory, filepath.FromSlash(key))
-		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() {
+		switch info, err := os.Stat(path); {
+		case err == nil && info.IsDir():
+			s.remark("%s is a link to a folder, which is not followed.", key)
+		case !files.Matches(glob, key):
+		case err != nil:
+			return fmt.Errorf("%w. If it is a broken link, remove it, or leave it out with --match", err)
+		case info.Mode().IsRegular():
 			parts = append(parts, client.LocalPart{Key: key, Size: info.Size(), Open: func() (client.ReaderAtCloser, error) { return os.Open(path) }})
+			return files.CheckPartKey(key)
 		}
-		return err
+		return nil
 	})
 	switch limit := config.Default().Limits.Parts; {
 	case err != nil:
 		return nil, exitError{exitMisuse, err}
+	case len(parts) == 0 && glob == files.EveryKey:
+		return nil, misuse("%s has no file whose name does not start with . or _", directory)
 	case len(parts) == 0: // or a mistyped glob would empty the table
 		return nil, misuse("no file in %s matches %q", directory, glob)
 	case len(parts) > limit:
 		return nil, refusal.ProblemOf(files.TooManyParts(limit))
 	}
 	return parts, nil
+}
+
+// locationInS3 completes the flags with the pattern and the marker of the folder of parts that this mount is a repeat of.
+func (m *mountCommand) locationInS3(ctx context.Context, s *session, me client.Caller, uri string) (client.Location, error) {
+	at := m.folder.location(uri)
+	if at.Mode != client.All || m.reset {
+		return at, nil
+	}
+	found, _, err := client.Collect(0, func(page client.Page) ([]client.File, int, error) {
+		listing, err := s.Files(ctx, client.Object, uri, page)
+		return listing.Files, listing.Total, err
+	})
+	if err != nil {
+		return at, err
+	}
+	source := mountSource{me: me}
+	source.files, err = s.withTables(ctx, keep(found, func(f client.File) bool {
+		return f.Owner == me.Address && f.Mode == client.All && f.Location == strings.TrimSuffix(uri, "/")+"/"+f.Match
+	}))
+	if err != nil || len(source.files) == 0 {
+		return at, err
+	}
+	earlier, err := m.earlierTable(ctx, s, source)
+	name, _ := source.tableName(m.name)
+	for _, f := range source.files {
+		// Another pattern makes another table, unless it takes this one's name.
+		if earlier != nil && earlier.File.Reference == f.Reference && (at.Match == "" || at.Match == f.Match || earlier.Name() == name) {
+			given := at
+			if at.Match, at.ReadyMarker = cmp.Or(at.Match, f.Match), cmp.Or(at.ReadyMarker, f.ReadyMarker); at != given {
+				s.remark("Reading %s%s, as before. --reset forgets that.", at.Match, strings.TrimSuffix(" with the marker "+at.ReadyMarker, " with the marker "))
+			}
+		}
+	}
+	if at.Match != "" { // several tables may be over other patterns
+		return at, nil
+	}
+	return at, err
 }
 
 func (m *mountCommand) openFolder(ctx context.Context, s *session, directory string) (source mountSource, err error) {
@@ -136,15 +221,18 @@ func (source mountSource) folderFor(earlier *client.Table) *client.File {
 	return &source.files[at].File
 }
 
-func (s *session) sendFolder(ctx context.Context, source mountSource, target *client.File, parts []client.LocalPart) (folder stored, err error) {
+func (s *session) sendFolder(ctx context.Context, source mountSource, target *client.File, local client.LocalFolder) (folder stored, err error) {
 	if folder.Change = fileWritten; target != nil {
 		folder.File = *target
 	} else if folder.File, err = s.AddFolder(ctx, source.folder); err != nil {
 		return folder, err
 	}
 	progress, erase := s.progress("Uploading")
-	sent, err := s.SendFolder(ctx, folder.Reference, parts, progress)
-	if erase(); err != nil {
+	sent, err := s.SendFolder(ctx, folder.Reference, local, progress)
+	if erase(); ctx.Err() != nil {
+		s.remark("No table sees half of an upload. Run the same command to go on from here.")
+	}
+	if err != nil {
 		return folder, err
 	}
 	switch folder.TableChanges = sent.TableChanges; folder.Version {
@@ -155,6 +243,6 @@ func (s *session) sendFolder(ctx context.Context, source mountSource, target *cl
 	case 0:
 		folder.Change = fileCreated
 	}
-	s.remark("Sent %s of %d and removed %d; %s (%s) is on version %d.", counted(sent.Sent, "file"), len(parts), sent.Removed, folder.Name, folder.Reference, sent.Version)
+	s.remark("Sent %s of %d and removed %d; %s (%s) is on version %d.", counted(sent.Sent, "file"), len(local.Parts), sent.Removed, folder.Name, folder.Reference, sent.Version)
 	return folder, nil
 }

@@ -38,7 +38,7 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 	if len(earlier) > 0 {
 		sibling, m.connection = &earlier[0], earlier[0].Connection
 	}
-	request, err := m.request(ctx, s, nil)
+	request, err := m.request(ctx, s, nil, false)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 }
 
 func (m *mountCommand) mountSheet(ctx context.Context, s *session, file stored, earlier *client.Table) (mounted, error) {
-	request, err := m.request(ctx, s, earlier)
+	request, err := m.request(ctx, s, earlier, false)
 	if err != nil {
 		return mounted{}, err
 	}

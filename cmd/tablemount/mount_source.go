@@ -71,7 +71,10 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 		files, err = s.FilesNamed(ctx, client.Resource, source.me.Address, source.local.name)
 		files = keep(files, func(f client.File) bool { return f.Mode != client.All })
 	case inS3:
-		files[0], err = s.AddObject(ctx, m.folder.location(word))
+		var at client.Location
+		if at, err = m.locationInS3(ctx, s, source.me, word); err == nil {
+			files[0], err = s.AddObject(ctx, at)
+		}
 	default:
 		files[0], err = s.File(ctx, client.Reference(word))
 	}

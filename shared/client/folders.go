@@ -121,25 +121,42 @@ type SentFolder struct {
 	Sent, Removed int
 }
 
-type sentPart struct {
+// SentPart is a file of an uploaded folder.
+type SentPart struct {
 	Key    string `json:"key"`
 	SHA256 string `json:"sha256"`
 }
 
-type sentListing struct {
-	Parts []sentPart `json:"parts"`
-	Total int        `json:"total"`
+// SentListing is a page of an uploaded folder's files, by key.
+type SentListing struct {
+	Parts []SentPart `json:"parts"`
+	// Match is that of the last LocalFolder.
+	Match string `json:"match,omitempty"`
+	Total int    `json:"total"`
 	Page
 }
 
+// SentParts lists an uploaded folder's files.
+func (c *Client) SentParts(ctx context.Context, folder Reference, page Page) (SentListing, error) {
+	return callFile[SentListing](ctx, c, http.MethodGet, folder, "/parts"+page.query(nil), nil)
+}
+
+// LocalFolder is what SendFolder sends.
+type LocalFolder struct {
+	Parts []LocalPart
+	// Match is the pattern by which they were chosen, if any. The service only keeps it for the next run.
+	Match string
+}
+
 type partUpload struct {
-	sentPart
+	SentPart
 	Upload string `json:"upload"`
 }
 
 type partChanges struct {
 	Put    []partUpload `json:"put,omitempty"`
 	Remove []string     `json:"remove,omitempty"`
+	Match  string       `json:"match,omitempty"`
 	More   bool         `json:"more,omitempty"`
 }
 
@@ -148,10 +165,10 @@ const (
 	parallelFiles = 8
 )
 
-// SendFolder makes an uploaded folder have just these parts, and sends only those that differ. Its tables get all
+// SendFolder makes an uploaded folder have just the local parts, and sends only those that differ. Its tables get all
 // the changes at once, at the end. After an error, calling it again goes on from where it stopped. Progress may be nil.
-func (c *Client) SendFolder(ctx context.Context, folder Reference, parts []LocalPart, progress Progress) (sent SentFolder, err error) {
-	changed, removed, err := c.differences(ctx, folder, parts)
+func (c *Client) SendFolder(ctx context.Context, folder Reference, local LocalFolder, progress Progress) (sent SentFolder, err error) {
+	changed, removed, err := c.differences(ctx, folder, local.Parts)
 	if err != nil {
 		return sent, err
 	}
@@ -162,6 +179,7 @@ func (c *Client) SendFolder(ctx context.Context, folder Reference, parts []Local
 	}
 	m := newMeter(progress, total)
 	change := func(changes partChanges) error {
+		changes.Match = local.Match
 		return retry(ctx, func() (err error) {
 			sent.Written, err = callFile[Written](ctx, c, http.MethodPost, folder, "/parts", changes)
 			return err
@@ -187,8 +205,8 @@ func (c *Client) SendFolder(ctx context.Context, folder Reference, parts []Local
 
 // differences returns the parts that the folder lacks or has otherwise, and the keys that only it has.
 func (c *Client) differences(ctx context.Context, folder Reference, parts []LocalPart) (changed []LocalPart, removed []string, err error) {
-	listed, _, err := Collect(0, func(page Page) ([]sentPart, int, error) {
-		listing, err := callFile[sentListing](ctx, c, http.MethodGet, folder, "/parts"+page.query(nil), nil)
+	listed, _, err := Collect(0, func(page Page) ([]SentPart, int, error) {
+		listing, err := c.SentParts(ctx, folder, page)
 		return listing.Parts, listing.Total, err
 	})
 	hashes := make(map[string]string, len(listed))

@@ -83,7 +83,7 @@ func (f *Files) otherIn(ctx context.Context, folder record.File, at Location) (s
 	found, err := f.listSource(ctx, key)
 	if len(found) > 0 {
 		err = refusal.New(refusal.BadRequest, "invalid_request", fmt.Sprintf("%q is a file, not a folder.", at.URI),
-			"Leave `match` empty to use that file, or give its folder as `uri`.")
+			"Leave `match` empty, and `mode` at `newest`, to use that file, or give its folder as `uri`.")
 	}
 	return "", err
 }
@@ -92,7 +92,7 @@ func parseLocation(at Location) (record.File, error) {
 	rest, isS3 := strings.CutPrefix(at.URI, "s3://")
 	bucket, key, _ := strings.Cut(rest, "/")
 	if at.Mode == record.All {
-		at.Match = cmp.Or(at.Match, everyKey)
+		at.Match = cmp.Or(at.Match, EveryKey)
 	}
 	if at.Match != "" && key != "" && !strings.HasSuffix(key, "/") {
 		key += "/"
@@ -119,7 +119,8 @@ func parseLocation(at Location) (record.File, error) {
 	return file, badFolder
 }
 
-const everyKey = "**"
+// EveryKey is the pattern of a folder of parts that is given none.
+const EveryKey = "**"
 
 // parseFolder returns a location's choices without those that are the default, so that one file has one spelling.
 func parseFolder(at Location) (folder record.Folder, err error) {
@@ -135,7 +136,7 @@ func parseFolder(at Location) (folder record.Folder, err error) {
 	case folder.OrderBy != "" && folder.OrderBy != record.ByName:
 		err = refusal.Invalid("The option `order_by` is `modified` or `name`, not %.20q.", at.OrderBy)
 	case folder.OrderBy != "" && (at.Match == "" || folder.Mode == record.All):
-		err = refusal.Invalid("The option `order_by` says which file of a folder is the newest, so it needs `match`, and not `mode` `all`.")
+		err = refusal.Invalid("The option `order_by` says which file of a folder is the newest. It needs `match`, and has no use when every file is read.")
 	case folder.ReadyMarker != "" && folder.Mode != record.All:
 		err = refusal.Invalid("The option `ready_marker` is for a folder whose `mode` is `all`.")
 	case folder.ReadyMarker != "" && checkName(folder.ReadyMarker) != nil:

@@ -21,7 +21,7 @@ func RequireSingle(file record.File) error {
 		return nil
 	}
 	return refusal.New(refusal.Conflict, "is_folder", fmt.Sprintf("%q is a folder of parts, which has no content of its own.", file.Label()),
-		"Register it as a table and query or export that, or use one of its files.")
+		"To read it, query or export a table over it. To change it, send the folder again. To go back, move its table to the earlier version.")
 }
 
 func (f *Files) mostParts() int { return cmp.Or(f.Config.Limits.Parts, config.Default().Limits.Parts) }

@@ -28,7 +28,7 @@ func (f *Files) AddFolder(ctx context.Context, caller auth.Caller, name string) 
 	id := record.NewID()
 	file, err := f.DB.AddFile(ctx, record.File{
 		ID: id, Kind: record.Resource, Name: name, Owner: caller.Address, Persona: caller.Persona, Bucket: f.Config.Storage.Bucket,
-		Key: ownPrefix(record.Resource, id) + "parts/", Match: everyKey, Folder: record.Folder{Mode: record.All, ReadyMarker: sentMarker},
+		Key: ownPrefix(record.Resource, id) + "parts/", Match: EveryKey, Folder: record.Folder{Mode: record.All, ReadyMarker: sentMarker},
 	})
 	return describe(file, record.Version{}), err
 }
@@ -45,6 +45,7 @@ func (f *Files) ResolveFolder(ctx context.Context, caller auth.Caller, ref Ref) 
 // SentListing is a page of an uploaded folder's files, by key.
 type SentListing struct {
 	Parts []postgres.SentPart `json:"parts"`
+	Match string              `json:"match,omitempty" doc:"As its sender last gave it"`
 	Total int                 `json:"total"`
 	record.Page
 }
@@ -56,6 +57,9 @@ func (f *Files) SentParts(ctx context.Context, caller auth.Caller, ref Ref, page
 	if err == nil {
 		listing.Parts, listing.Total, err = f.DB.SentParts(ctx, file.ID, listing.Page)
 	}
+	if err == nil {
+		listing.Match, err = f.DB.SentMatch(ctx, file.ID)
+	}
 	return listing, err
 }
 
@@ -63,6 +67,7 @@ func (f *Files) SentParts(ctx context.Context, caller auth.Caller, ref Ref, page
 type PartChanges struct {
 	Put    []PartUpload `json:"put,omitempty" maxItems:"200"`
 	Remove []string     `json:"remove,omitempty" maxItems:"200" doc:"Keys below the folder"`
+	Match  string       `json:"match,omitempty" maxLength:"1024" doc:"The pattern by which the sender chose the files, kept for its next run; it is not checked"`
 	More   bool         `json:"more,omitempty" doc:"Further changes follow. None counts until a call without this, and then all do at once"`
 }
 
@@ -85,11 +90,23 @@ func (c PartChanges) keys() []string {
 	return keys
 }
 
+// CheckPartKey refuses a key that an uploaded folder cannot have.
+func CheckPartKey(key string) error {
+	const most = maxKeyBytes - 64 // for the folder's own
+	switch {
+	case !printable(key) || strings.Contains(key, `\`):
+		return refusal.Invalid("The key %.200q has a backslash or a control character, or is not UTF-8. Rename the file, or leave it out.", key)
+	case len(key) > most || slices.ContainsFunc(strings.Split(key, "/"), func(name string) bool { return checkName(name) != nil }):
+		return refusal.Invalid("The key %.200q is not a path below the folder, of up to %d bytes.", key, most)
+	}
+	return nil
+}
+
 func checkPartKeys(file record.File, keys []string) error {
 	for i, key := range keys {
-		switch {
-		case len(file.Key+key) > maxKeyBytes || slices.ContainsFunc(strings.Split(key, "/"), func(name string) bool { return checkName(name) != nil }):
-			return refusal.Invalid("The key %.200q is not a path below the folder, of up to %d bytes.", key, maxKeyBytes-len(file.Key))
+		switch err := CheckPartKey(key); {
+		case err != nil:
+			return err
 		case !isPart(file, key):
 			return refusal.Invalid("The key %q would be ignored, as every name that starts with . or _ is.", key)
 		case slices.Contains(keys[:i], key):
@@ -108,6 +125,11 @@ func (f *Files) ChangeParts(ctx context.Context, lock *postgres.Lock, file recor
 	uploads, err := f.uploadsFor(ctx, file, changes)
 	if err != nil {
 		return err
+	}
+	if changes.Match != "" {
+		if err := f.DB.SetSentMatch(ctx, file.ID, changes.Match); err != nil {
+			return err
+		}
 	}
 	if len(uploads)+len(changes.Remove) > 0 {
 		if err := f.applyParts(ctx, lock, file, uploads, changes.Remove); err != nil {

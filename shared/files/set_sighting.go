@@ -127,6 +127,9 @@ func (s setSighting) dismiss(missing []record.Part, waitingIn map[string]bool, c
 func (s setSighting) versionAfter(change record.SetChange, replaced int) record.Version {
 	now := s.now.Truncate(time.Microsecond)
 	v := record.Version{Number: s.file.LastNumber + 1, Bucket: s.file.Bucket, Key: s.file.Key, Size: s.head.Size, ModifiedAt: now, SourceTime: now}
+	if s.file.Kind != record.Object {
+		v.Provenance.Author = s.file.Owner
+	}
 	for _, p := range change.Added {
 		v.Size += p.Size
 	}

@@ -80,7 +80,7 @@ func (t *tools) manageResource(ctx context.Context, caller auth.Caller, in resou
 	}
 	// Adding a location again returns the same file, so a key has nothing to do.
 	if in.fileInput != (fileInput{Action: "create", IdempotencyKey: in.IdempotencyKey}) {
-		return nil, refusal.Invalid("uri, match, mode, order_by and ready_marker go with action=create, and with no other argument.")
+		return nil, refusal.Invalid("uri goes with action=create, instead of name and content. match, mode, order_by and ready_marker need uri.")
 	}
 	described, err := t.registry.Contents().AddObject(ctx, caller, files.Location{URI: in.URI, Match: in.Match, Folder: in.Folder})
 	return createdOf(described), err

@@ -70,7 +70,7 @@ func (v *visit) addObject(f form) error {
 	}
 	notice := record.Notice{Headline: fmt.Sprintf("%s is among your files, on version %d. It stays where it is in S3.", file.Label, file.Version)}
 	if file.Version == 0 {
-		notice = record.Notice{Headline: fmt.Sprintf("%s is among your files, but nothing in S3 matches it yet.", file.Label), Warning: true}
+		notice = record.Notice{Headline: fmt.Sprintf("%s is among your files, but it has no version yet.", file.Label), Warning: true}
 	}
 	return v.announce(v.filePath(file.Kind, file.ID), notice)
 }

@@ -94,3 +94,13 @@ func (l *Lock) SetSentParts(ctx context.Context, fileID string, sent []SentPart,
 		}
 	})
 }
+
+// SentMatch returns the pattern by which an uploaded folder's files were last chosen.
+func (db *DB) SentMatch(ctx context.Context, fileID string) (string, error) {
+	return value[string](ctx, db, `SELECT sent_match FROM files WHERE id = $1`, fileID)
+}
+
+// SetSentMatch records it.
+func (db *DB) SetSentMatch(ctx context.Context, fileID, match string) error {
+	return db.exec(ctx, `UPDATE files SET sent_match = $2 WHERE id = $1`, fileID, text(match))
+}

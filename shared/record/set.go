@@ -69,7 +69,8 @@ type StudiedPart struct {
 
 // Shape is what a part brings to its table.
 type Shape struct {
-	Format report.Format `json:"format,omitempty"`
+	Format    report.Format `json:"format,omitempty"`
+	Delimiter string        `json:"delimiter,omitempty"`
 	// NoHeader is set for a part that has cells.
 	NoHeader *bool          `json:"no_header,omitempty"`
 	InPlace  bool           `json:"in_place,omitempty"`
@@ -193,8 +194,11 @@ type ServedSet struct {
 	Parts    int             `json:"parts"`
 	// InPlace is how many of them are read where they lie.
 	InPlace int `json:"in_place,omitempty"`
-	// Held is how many of the version's parts are left out, and LeftOut names the first.
-	Held    int  `json:"held,omitempty"`
+	// Held is how many of the version's parts are left out.
+	Held int `json:"held,omitempty"`
+	// Kept is how many of those are there with their last good rows.
+	Kept int `json:"kept,omitempty"`
+	// LeftOut names the first.
 	LeftOut Hold `json:"left_out,omitzero"`
 }
 

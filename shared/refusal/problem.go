@@ -17,6 +17,7 @@ type Problem struct {
 	Lines      []int64  `json:"lines,omitempty" doc:"The first few offending lines"`
 	Count      int64    `json:"count,omitempty" doc:"How many records offend"`
 	Columns    []string `json:"columns,omitempty" doc:"The columns concerned"`
+	Part       string   `json:"part,omitempty" doc:"The key of the first bad part of a folder"`
 	Options    []Option `json:"options,omitempty" doc:"The fields of a request that can settle it; the detail names them in backticks"`
 	Repaired   string   `json:"repaired,omitempty" doc:"What a repair changed in the file before this went wrong"`
 	Saved      string   `json:"saved,omitempty" doc:"The reference of the asset that an export saved before this went wrong"`
@@ -41,7 +42,7 @@ func ProblemOf(err error) *Problem {
 	p := &Problem{Detail: Public(err)}
 	if r := In(err); r != nil {
 		p.Status, p.Code, p.Repairable = statuses[r.Kind], r.Code, r.Repairable
-		p.Line, p.Lines, p.Count, p.Columns = r.Line, r.Lines, r.Count, r.Columns
+		p.Line, p.Lines, p.Count, p.Columns, p.Part = r.Line, r.Lines, r.Count, r.Columns, r.Part
 	} else {
 		p.Status, p.Code, p.Stage = http.StatusServiceUnavailable, CodePlatformFailure, StageOf(err)
 		if p.Stage == StageInternal {

@@ -37,6 +37,7 @@ type Refusal struct {
 	Lines      []int64  `json:"lines,omitempty" doc:"The first few offending lines"`
 	Count      int64    `json:"count,omitempty" doc:"How many records offend"`
 	Columns    []string `json:"columns,omitempty" doc:"The columns concerned"`
+	Part       string   `json:"part,omitempty" doc:"The key of the first bad part of a folder"`
 	Options    []Option `json:"options,omitempty" doc:"The fields of a request that can settle it; the sentences name them in backticks"`
 }
 

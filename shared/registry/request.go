@@ -63,6 +63,8 @@ func checkChoicesFor(file record.File, s record.Settings) error {
 	switch {
 	case s.OnBadPart != "" && !file.IsSet():
 		return refusal.Invalid("The option `on_bad_part` is for a folder whose `mode` is `all`.")
+	case s.Repair && file.IsSet():
+		return refusal.Invalid("The option `repair` is for a single file. A folder's parts are read through copies, which need none; correct a bad part and send it again.")
 	case s.Storage == report.InPlace && file.ReadyMarker != "":
 		return refusal.Invalid("Parts that wait for a marker, as those of an uploaded folder do, can only be held back in a copy. Leave `storage` out, or set it to `copy`.")
 	}

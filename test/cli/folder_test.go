@@ -27,7 +27,7 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "*.csv").Exits(misuse).Stderr, "no file")
 	table := mount(sh, folder, "--all", "--match", "**/*.csv", "--typed")
 	assert.Equal(t, []any{"analyst_sales_2026", 3}, []any{table.Name(), table.Parts})
-	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(done).Stderr, "is unchanged, at version 1")
+	assert.Contains(t, sh.Run("mount", folder, "--all").Exits(done).Stderr, "is unchanged, at version 1", "it keeps the pattern")
 
 	write("m=1/a b.csv", "k\n4\n")
 	require.NoError(t, os.Remove(filepath.Join(folder, "m=2/a.csv")))
@@ -40,8 +40,37 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
 	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
 
+	mount(sh, folder, "--all")
+	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", table.ID), 4, "a repeat changes nothing")
+	sh.Run("edit", table.ID, "--repair").Exits(misuse)
+
+	for _, key := range []string{"caf\xe9.csv", `a\b.csv`, "two\nlines.csv"} {
+		if os.WriteFile(filepath.Join(folder, key), nil, 0o644) == nil { // macOS takes only UTF-8
+			assert.Contains(t, sh.Run("mount", folder, "--all").Exits(misuse).Stderr, "Rename the file")
+			require.NoError(t, os.Remove(filepath.Join(folder, key)))
+		}
+	}
 	sh.Run("files", "delete", string(table.File.Reference)).Exits(done)
 	assert.Empty(t, d.Keys(d.Bucket))
+}
+
+func TestMountDoesNotTakeAFolderForAnotherOfItsName(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, harness.WithFolders)
+	sh := d.Analyst.Shell()
+	data := func(key string) string {
+		folder := filepath.Join(t.TempDir(), "data")
+		require.NoError(t, os.Mkdir(folder, 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, key), []byte("k\n1\n"), 0o644))
+		return folder
+	}
+	jan, feb := data("jan.csv"), data("feb.csv")
+	first := mount(sh, jan, "--all", "--name", "jan")
+	assert.Equal(t, first.ID, mount(sh, jan, "--all").ID)
+	assert.Contains(t, sh.Run("mount", feb, "--all").Exits(misuse).Stderr, "--name analyst_jan")
+	assert.NotEqual(t, first.File.Reference, mount(sh, feb, "--all", "--name", "feb").File.Reference)
+	assert.Equal(t, first.ID, mount(sh, jan, "--all", "--name", "analyst_jan").ID)
+	assert.Equal(t, []string{`["jan.csv"]`}, d.Rows(t, "SELECT _file FROM "+first.QueryTable))
 }
 
 func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {
@@ -53,6 +82,8 @@ func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {
 	assert.Contains(t, sh.Run("mount", uri).Exits(misuse).Stderr, "--mode to all")
 	first := mount(sh, append(args, "--typed", "--on-bad-part", "leave_out")...)
 	d.Drop("acme/d=2/a.csv", "k\n2\n")
-	again := mount(sh, args...)
+	d.Drop("acme/README.md", "Not a part")
+	again := mount(sh, uri, "--all")
 	assert.Equal(t, []any{first.ID, "analyst_acme", 2, true, client.LeaveOut}, []any{again.ID, again.Name(), again.Parts, again.Typed, again.OnBadPart})
+	assert.Equal(t, int64(1), mount(sh, uri, "--match", "*/*.csv", "--name", "acme").RowCount, "a choice that only parts have is not kept")
 }

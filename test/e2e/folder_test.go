@@ -144,6 +144,8 @@ func TestABadPartHoldsItsFolderBackOrIsLeftOut(t *testing.T) {
 	assert.Contains(t, d.Other.Parts(table, registry.PartHeld)[0].Reason, "those who may read")
 	d.Outsider.Do(http.MethodGet, "tables/"+table.ID+"/parts", nil).Problem(http.StatusNotFound, "table_not_found")
 
+	d.Analyst.TryEdit(table, registry.EditRequest{Tidy: new(true)}).Problem(http.StatusUnprocessableEntity, "kept_rows")
+
 	t.Log("rows whose source is gone keep their values when the column becomes text, and a note names them")
 	d.Drop("f/d.csv", "k,n\n4,n/a\n").Deliver()
 	assert.Equal(t, []string{`[1,"1.50"]`, `[2,"2.50"]`, `[3,"4"]`, `[4,"n/a"]`}, selectFrom(t, d, table, "k, n"))

@@ -71,9 +71,22 @@ func (a *Assembly) describe(ctx context.Context) error {
 	if bad := p.badParts("is left out"); bad != nil && p.terms.LeaveOut {
 		a.Served.LeftOut = record.HoldFor(bad)
 	}
-	if a.Served.LeftOut.Code != "" && !p.terms.Salvage {
-		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("%d %s left out, as `on_bad_part` is `leave_out`. One that was good before keeps its last good rows.",
-			len(p.held), plural(len(p.held), "bad part is", "bad parts are")))
+	for _, held := range p.held {
+		if _, kept := slices.BinarySearchFunc(p.members, held.Key, func(m *member, key string) int { return cmp.Compare(m.Key, key) }); kept {
+			a.Served.Kept++
+		}
+	}
+	switch was := p.terms.Served; {
+	case a.Served.LeftOut.Code == "" || p.terms.Salvage:
+	case was.Kept > 0 && was.Reading != a.w.reading.ID && !p.terms.Resettle:
+		a.Report.Problems = append(a.Report.Problems, *badPart("kept_rows", "Correct or delete the bad parts first, or edit the table with `accept` to give those rows up.",
+			"The table keeps the last good rows of %d bad %s, which cannot be read again under other choices.", was.Kept, plural(was.Kept, "part", "parts")))
+	default:
+		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("%d %s left out, as `on_bad_part` is `leave_out`. The table has the last good rows of %d.",
+			len(p.held), plural(len(p.held), "bad part is", "bad parts are"), a.Served.Kept))
+	}
+	if marker := a.w.file.ReadyMarker; marker != "" && a.w.file.Kind == record.Object {
+		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("A file is not read until a %q that is no older stands in its folder or above.", marker))
 	}
 	if a.Served.InPlace > 0 {
 		a.Report.Notes = append(a.Report.Notes, "The table reads the sender's own Parquet files. When one is deleted or overwritten, queries fail or get unchecked rows "+

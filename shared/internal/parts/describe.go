@@ -154,6 +154,8 @@ func (p *plan) remarksOn(o offering) []string {
 	fit := o.FitUnder(p.notations[o.columnKey])
 	_, isDate := o.Under[report.DayFirst]
 	switch _, isAnswer := o.Under[report.YesAndNo]; {
+	case o.Declared != "" && fit.Type != p.columns[o.columnKey].Type:
+		return []string{"the declared type is widened, since JSON and Parquet parts carry their own"}
 	case p.columns[o.columnKey].Type != report.Varchar:
 		return fit.Remarks
 	case fit.Type != report.Varchar || o.Under == nil || isAnswer:

@@ -155,7 +155,11 @@ func (j *joint) with(c column, o offering, g *group) (column, *refusal.Refusal) 
 		c.inPlace = append(slices.Clip(c.inPlace), fit.Type)
 	}
 	if slices.ContainsFunc(c.inPlace, func(t report.Type) bool { return !readsAs(t, closed(c.Type)) }) {
-		return c, badPart("type_not_in_place", offerCopy,
+		wayOut := offerCopy
+		if c.Type == report.Varchar && (!g.shape.InPlace || len(was.inPlace) == 0) {
+			wayOut = "If `typed` is off, set it, so that the text parts have types too. " + wayOut
+		}
+		return c, badPart("type_not_in_place", wayOut,
 			"Its column %q is %s, which cannot stand beside the %s %s while Parquet parts are read where they lie.", o.source, closed(fit.Type), closed(was.Type), was.whose())
 	}
 	switch {

@@ -128,7 +128,7 @@ func (s *stock) members(terms Terms) []*member {
 		served := slices.Contains(terms.Served.Bundles, b.ID)
 		for _, id := range b.Parts {
 			if m := byID[id]; m != nil && !m.served {
-				if m.served = served; !b.InPlace && b.Content != nil {
+				if m.served = served; !b.InPlace && b.Content != nil && (served || m.pack == nil || s.losses(m, b) < s.losses(m, *m.pack)) {
 					m.pack = &s.bundles[i]
 				}
 			}
@@ -137,11 +137,24 @@ func (s *stock) members(terms Terms) []*member {
 	return pointers
 }
 
+// losses counts the columns of a part that is gone whose own types a pack has not kept.
+func (s *stock) losses(m *member, pack record.Bundle) (count int) {
+	if !m.Gone || m.shape == nil {
+		return 0
+	}
+	for i, o := range offersOf(m.shape, s.layouts[pack.Layout])[:len(m.shape.Columns)] {
+		if o.Type != m.shape.Columns[i].Type {
+			count++
+		}
+	}
+	return count
+}
+
 // fault returns why a part cannot be in any table of its reading, or nil.
 func (m *member) fault() *refusal.Refusal {
 	switch {
 	case m.Gone && m.pack == nil && m.Problem == nil:
-		return badPart(codeGone, "Wait for the folder's next version, or send it again.", "It has been overwritten or deleted in S3, and no copy of it is kept.")
+		return badPart(codeGone, "Wait for the folder's next version. If an upload or a job stopped halfway, run it again.", "It has been overwritten or deleted in S3, and no copy of it is kept.")
 	case m.Problem != nil:
 		return m.Problem
 	case m.shape == nil:
@@ -246,14 +259,17 @@ func (p *plan) badParts(outcome string) *refusal.Refusal {
 	}
 	first := p.held[0]
 	refused := *first.Reason
-	refused.Code, refused.Repairable, refused.Count = "bad_part", false, int64(len(p.held))
+	refused.Code, refused.Repairable, refused.Count, refused.Part = "bad_part", false, int64(len(p.held)), first.Key
 	refused.Cause = fmt.Sprintf("The part %q %s. %s", first.Key, outcome, first.Reason.Cause)
+	if first.Reason.Code == "unsupported_format" {
+		refused.WayOut = "If it is not data, give a `match` that leaves it out, such as \"**/*.csv\". " + refused.WayOut
+	}
 	if more := p.held[1:]; len(more) > 0 {
 		keys := make([]string, len(more))
 		for i, held := range more {
 			keys[i] = held.Key
 		}
-		refused.Cause += fmt.Sprintf(" So %s %s.", plural(len(more), "is", "are"), named(keys))
+		refused.Cause += fmt.Sprintf(" The other bad %s %s.", plural(len(more), "part is", "parts are"), named(keys))
 	}
 	return &refused
 }

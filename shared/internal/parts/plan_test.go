@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,7 +32,7 @@ func stockOf(t *testing.T, reading record.Reading, files ...string) *stock {
 		shape, typing := record.Shape{Format: rep.Format}, report.Typing{Infer: reading.Typed, Declared: reading.ColumnTypes}
 		shape.Columns, _ = inspect.Traits(rep, typing)
 		if shape.Folders, _ = csv.Traits(folders.report(reading), typing); rep.Dialect != nil {
-			shape.NoHeader = &rep.Dialect.NoHeader
+			shape.NoHeader, shape.Delimiter = &rep.Dialect.NoHeader, rep.Dialect.Delimiter
 		}
 		id := document(postgres.Documents{}, shape)
 		s.shapes[id], s.wanted = &shape, append(s.wanted, record.StudiedPart{ID: int64(i + 1), Key: key, Size: 10, Study: record.Study{Shape: id, Rows: rep.RowCount}})
@@ -66,6 +67,7 @@ func TestTypesWidenOverAllPartsWithoutChangingAValue(t *testing.T) {
 		"d DATE":                   {"a.csv: d|01/02/2026", "b.csv: d|01/31/2026", "c.csv: d|2026-03-04"},
 		"d VARCHAR":                {"a.csv: d|01/02/2026", "b.csv: d|2026-03-04"},
 		"thousands DECIMAL(18,1)":  {"a.csv: thousands;m|1.500;x", "b.csv: thousands;m|2,5;x"},
+		"unproved VARCHAR":         {"a.csv: unproved;m|1.500;x", "b.csv: unproved,m|2.5,x"},
 		"l ARRAY(BIGINT)":          {`a.jsonl: {"l":[]}`, `b.jsonl: {"l":[1]}`},
 		"o MAP(VARCHAR, VARCHAR)":  {`a.jsonl: {"o":{}}`, `b.jsonl: {"o":null}`},
 		`o ROW("a" DOUBLE)`:        {`a.jsonl: {"o":{}}`, `b.jsonl: {"o":{"a":1}}`, `c.jsonl: {"o":{"a":0.5}}`},
@@ -127,6 +129,47 @@ func TestWhatATableHasSettledOrFixedStays(t *testing.T) {
 		terms := Terms{Rule: c.rule, MostColumns: 10, Served: record.ServedSet{Layout: first.layout}, Settled: record.Settled{Notations: map[string]report.Notation{"d": report.DayFirst}}}
 		assert.Equal(t, c.want, outcome(stockOf(t, typed, c.file).plan(terms)), c.file)
 	}
+}
+
+func TestNoPartChangesTheNumbersOfAnother(t *testing.T) {
+	const point, comma = "a.csv: m,n|x,1.250", "b.csv: m;n|x;2,5"
+	for _, c := range []struct {
+		files  []string
+		served bool // the first is
+		mark   report.Notation
+		held   string
+	}{
+		{[]string{point, comma}, false, report.DecimalPoint, ""},
+		{[]string{point, comma}, true, report.DecimalPoint, ""},
+		{[]string{point, `b.csv: m,n|x,"2,5"`}, false, report.DecimalComma, ""},
+		{[]string{point, `b.csv: m,n|x,"2,5"`}, true, report.DecimalPoint, "b.csv"},
+		{[]string{point, comma, "c.csv: m;n|x;3.500"}, true, report.DecimalPoint, "c.csv"},
+	} {
+		s, terms := stockOf(t, record.Reading{Typed: true}, c.files...), anyColumns
+		if c.served {
+			s.bundles, terms.Served.Bundles = []record.Bundle{{ID: "b", Parts: []int64{1}}}, []string{"b"}
+		}
+		for range 2 { // and the same once that is published
+			p := s.plan(terms)
+			var held []string
+			for _, h := range p.held {
+				held = append(held, h.Key)
+			}
+			assert.Equal(t, []string{string(c.mark), c.held}, []string{string(cmp.Or(p.layout[1].Notation, report.DecimalPoint)), strings.Join(held, " ")}, "%+v", c)
+			terms.Served.Layout, terms.Settled.Notations = p.layout, map[string]report.Notation{"n": p.layout[1].Notation}
+		}
+	}
+}
+
+func TestAPartThatIsGoneIsTakenFromThePackThatKeptItsTypes(t *testing.T) {
+	s := stockOf(t, record.Reading{Typed: true}, "a.csv: n|1")
+	s.wanted[0].Gone = true
+	for i, stored := range []report.Type{report.Varchar, report.Bigint, report.Varchar} {
+		id := record.DocumentID(i + 1)
+		s.layouts[id] = record.Layout{{Source: "n", Type: stored}}
+		s.bundles = append(s.bundles, record.Bundle{ID: fmt.Sprint(i), Parts: []int64{1}, Layout: id, Content: &record.BundleContent{}})
+	}
+	assert.Equal(t, "n BIGINT", outcome(s.plan(anyColumns)))
 }
 
 func TestAFollowWritesLittleAndLeavesFewBundles(t *testing.T) {

@@ -2,6 +2,7 @@ package parts
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/record"
@@ -66,7 +67,7 @@ func (j *joint) settleHeader(groups []*group) {
 // settleNotations lets the parts whose values prove a column's notation decide it for those whose values do not.
 // What the table has settled stays, so that no part that comes or goes can change the values of the others.
 func (j *joint) settleNotations(groups []*group) {
-	polls := map[columnKey]*poll[report.Notation]{}
+	polls := map[columnKey]*evidence{}
 	for _, c := range j.terms.Served.Layout {
 		j.notations[keyOf(c)] = j.terms.Settled.Notations[c.Name]
 	}
@@ -76,14 +77,22 @@ func (j *joint) settleNotations(groups []*group) {
 				continue
 			}
 			if polls[o.columnKey] == nil {
-				polls[o.columnKey] = &poll[report.Notation]{}
+				polls[o.columnKey] = &evidence{bySeparator: map[separated]bool{}}
 			}
 			polls[o.columnKey].add(o.Notation, g)
+			polls[o.columnKey].bySeparator[separated{g.shape.Delimiter, o.Notation}] = true
+		}
+	}
+	for _, g := range groups {
+		for _, o := range g.offers {
+			if proved := polls[o.columnKey]; proved != nil && j.faults[g] == nil && o.leansOnMark() {
+				proved.leaners = append(proved.leaners, leaner{g, o})
+			}
 		}
 	}
 	for key, proved := range polls {
-		if settled, winner := j.notations[key], proved.winner(); settled == "" || j.terms.Resettle || rivals[settled] == "" || settled.IsDateOrder() != winner.IsDateOrder() {
-			j.notations[key] = winner
+		if settled := j.notations[key]; settled == "" || j.terms.Resettle || rivals[settled] == "" || settled.IsDateOrder() != proved.winner().IsDateOrder() {
+			j.notations[key] = proved.verdict(j.terms.Resettle)
 		}
 	}
 	for _, g := range groups {
@@ -93,6 +102,75 @@ func (j *joint) settleNotations(groups []*group) {
 			}
 		}
 	}
+}
+
+// evidence is what the parts say of one column's notation.
+type evidence struct {
+	poll[report.Notation]
+	// bySeparator has the marks that parts with each separator prove.
+	bySeparator map[separated]bool
+	// leaners have numbers, such as 1.250, whose value depends on the mark.
+	leaners []leaner
+}
+
+type separated struct {
+	delimiter string
+	mark      report.Notation
+}
+
+type leaner struct {
+	*group
+	offering
+}
+
+func (o offering) leansOnMark() bool {
+	_, point := o.Under[report.DecimalPoint]
+	_, comma := o.Under[report.DecimalComma]
+	return point || comma
+}
+
+// ownMark returns the one that a leaner's numbers have when it is read alone, or "" if they then stay text.
+func (l leaner) ownMark() report.Notation {
+	switch _, differs := l.Under[report.DecimalComma]; {
+	case !l.Type.IsNumeric():
+		return ""
+	case differs:
+		return report.DecimalPoint
+	}
+	return report.DecimalComma
+}
+
+// markFor returns the mark that a leaner must have, or "" if it could have either. Marks go with separators, so only parts with its own have a say.
+func (e *evidence) markFor(l leaner) report.Notation {
+	switch point, comma := e.bySeparator[separated{l.shape.Delimiter, report.DecimalPoint}], e.bySeparator[separated{l.shape.Delimiter, report.DecimalComma}]; {
+	case point && comma:
+		return ""
+	case point:
+		return report.DecimalPoint
+	case comma:
+		return report.DecimalComma
+	}
+	return l.ownMark()
+}
+
+// verdict returns the column's notation. A mark is for the leaners, since the other parts have their own.
+// Those that are served come first, and keep their values. If none has a mark, they stay text.
+func (e *evidence) verdict(resettle bool) report.Notation {
+	winner := e.winner()
+	if rivals[winner] == "" || winner.IsDateOrder() || len(e.leaners) == 0 {
+		return winner
+	}
+	for _, l := range e.leaners {
+		if own := l.ownMark(); own != "" && l.served && !resettle {
+			return own
+		} else if mark := e.markFor(l); mark != "" {
+			return mark
+		}
+	}
+	if slices.ContainsFunc(e.leaners, func(l leaner) bool { return l.ownMark() != "" }) {
+		return winner // under which they are at fault
+	}
+	return ""
 }
 
 var (
@@ -105,17 +183,20 @@ var (
 )
 
 // checkNotation allows parts their own decimal marks, which go with their separators, but not their own date orders.
-func (j *joint) checkNotation(g *group, o offering, proved *poll[report.Notation]) {
+func (j *joint) checkNotation(g *group, o offering, proved *evidence) {
 	settled := j.notations[o.columnKey]
 	rival := rivals[settled]
-	_, leans := o.Under[rival]
-	switch _, alsoLeans := o.Under[settled]; {
+	doubted := slices.IndexFunc(proved.leaners, func(l leaner) bool { return l.served && l.shape.Delimiter == g.shape.Delimiter })
+	switch isMark := rival != "" && !settled.IsDateOrder(); {
 	case settled.IsDateOrder() && o.Notation == rival:
-		j.faults[g] = badPart("date_order_differs", "Correct the dates, or write them with the year first.",
+		j.faults[g] = badPart("date_order_differs", "Correct the dates, or write them with the year first. If the whole folder has changed its order, move the table with `accept`.",
 			"Its dates in the %s have %s, and those of %s have %s.", o.place(), notationWords[rival], proved.says(settled), notationWords[settled])
-	case !settled.IsDateOrder() && !g.served && (leans || alsoLeans) && proved.votes[rival] > 0:
+	case isMark && !g.served && o.Notation == rival && doubted >= 0:
+		j.faults[g] = badPart("decimal_mark_differs", "Set `decimal_mark` to say which they all have, or correct its numbers.",
+			"Its numbers in the %s have %s. That would change those of the part %q, which are served with %s.", o.place(), notationWords[rival], proved.leaners[doubted].firstKey(), notationWords[settled])
+	case isMark && !g.served && o.leansOnMark() && proved.markFor(leaner{g, o}) != settled:
 		j.faults[g] = badPart("decimal_mark_differs", "Write its numbers so that they show their mark, or set `decimal_mark`.",
-			"Its numbers in the %s could have either decimal mark: %s has %s, and %s %s.", o.place(), proved.says(rival), notationWords[rival], proved.says(settled), notationWords[settled])
+			"Its numbers in the %s could have either decimal mark, and the folder's parts do not agree on one.", o.place())
 	default:
 		return
 	}

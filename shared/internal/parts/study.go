@@ -139,7 +139,7 @@ func (w *Workshop) study(ctx context.Context, p *record.StudiedPart) (finding, e
 		return finding{Study: f.Study}, nil
 	}
 	if f.shape.Format, f.Rows, f.Sample, f.notes = rep.Format, rep.RowCount, rep.SampleRows, rep.Notes; rep.Dialect != nil {
-		f.shape.NoHeader = &rep.Dialect.NoHeader
+		f.shape.NoHeader, f.shape.Delimiter = &rep.Dialect.NoHeader, rep.Dialect.Delimiter
 	}
 	return f, nil
 }

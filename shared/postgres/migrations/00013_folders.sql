@@ -3,7 +3,9 @@
 ALTER TABLE files
     ADD COLUMN mode text NOT NULL DEFAULT '',
     ADD COLUMN order_by text NOT NULL DEFAULT '',
-    ADD COLUMN ready_marker text NOT NULL DEFAULT '';
+    ADD COLUMN ready_marker text NOT NULL DEFAULT '',
+    -- The pattern by which the uploader of a folder chose its files.
+    ADD COLUMN sent_match text NOT NULL DEFAULT '';
 DROP INDEX files_by_location;
 CREATE UNIQUE INDEX files_by_location ON files (bucket, key, match, owner, mode, order_by, ready_marker) WHERE kind = 'object' AND NOT deleted;
 
