@@ -128,7 +128,7 @@ func (s *slot) serves(ctx context.Context, o offer) (bool, error) {
 
 func (o offer) changesNothing(held record.Registration) bool {
 	return held.Owner == o.reg.Owner && held.Version == o.version.Number && held.Served.StaysThrough == o.staysThrough &&
-		held.FollowError == held.Served.Shortfall().Reason && !held.Lost && len(changedChoices(held.Settings, o.reg.Settings)) == 0
+		held.FollowError == "" && !held.Lost && len(changedChoices(held.Settings, o.reg.Settings)) == 0
 }
 
 // answer ends a call, and returns its table.

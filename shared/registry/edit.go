@@ -80,7 +80,7 @@ func (p *pass) reread(ctx context.Context, s *slot, c *call, reg record.Registra
 		if o.version, err = p.versionFor(ctx, Target{Version: number}, reg); err != nil {
 			return err
 		}
-		o.reg, o.reading = reg, reading
+		o.reg, o.reading, o.dropsKept = reg, reading, accept
 		return p.put(ctx, s, c, o)
 	}
 	var held error

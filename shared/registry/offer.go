@@ -28,6 +28,8 @@ type offer struct {
 	staysThrough int
 	// salvage puts a folder's table on its own version again, with the parts that can still be had.
 	salvage bool
+	// dropsKept lets a new reading go without the last good rows of a folder's bad parts.
+	dropsKept bool
 	// besideOthers is set for a version of a drop folder that has other files too.
 	besideOthers bool
 }
@@ -52,7 +54,7 @@ func (o offer) submission(file record.File) admission.Submission {
 func (o offer) terms() parts.Terms {
 	terms := parts.Terms{
 		Settled: o.reading.Settled, Resettle: o.accept, Rule: o.reg.Settings.OnSchemaChange,
-		LeaveOut: o.salvage || o.reg.Settings.OnBadPart == record.LeaveOut, Salvage: o.salvage,
+		LeaveOut: o.salvage || o.reg.Settings.OnBadPart == record.LeaveOut, Salvage: o.salvage, DropsKept: o.dropsKept,
 	}
 	if o.reg.Served.Set != nil {
 		terms.Served = *o.reg.Served.Set

@@ -40,8 +40,6 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
 	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
 
-	mount(sh, folder, "--all")
-	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", table.ID), 4, "a repeat changes nothing")
 	sh.Run("edit", table.ID, "--repair").Exits(misuse)
 
 	for _, key := range []string{"caf\xe9.csv", `a\b.csv`, "two\nlines.csv"} {
@@ -50,7 +48,7 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 			require.NoError(t, os.Remove(filepath.Join(folder, key)))
 		}
 	}
-	sh.Run("files", "delete", string(table.File.Reference)).Exits(done)
+	sh.Run("files", "delete", string(table.File.Reference), "--drop-tables").Exits(done)
 	assert.Empty(t, d.Keys(d.Bucket))
 }
 

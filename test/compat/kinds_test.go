@@ -55,8 +55,8 @@ func (c contents) kinds() (kinds []string) {
 		when(table.FollowError != "", "table behind")
 		when(table.Served.Guard.Failing.Reason != "", "table guarded")
 		when(table.Served.Copy != "", "table copied")
-		when(table.Served.Set.Parts > 0, "table of parts")
-		when(table.Served.Set.Held > 0, "part left out")
+		when(table.Served.Set != nil, "table of parts")
+		when(table.Served.Shortfall().Code != "", "part left out")
 		when(table.Lost, "table lost")
 		when(table.Dropping, "table dropping")
 	}

@@ -78,7 +78,7 @@ func (a *Assembly) describe(ctx context.Context) error {
 	}
 	switch was := p.terms.Served; {
 	case a.Served.LeftOut.Code == "" || p.terms.Salvage:
-	case was.Kept > 0 && was.Reading != a.w.reading.ID && !p.terms.Resettle:
+	case was.Kept > 0 && was.Reading != a.w.reading.ID && !p.terms.DropsKept:
 		a.Report.Problems = append(a.Report.Problems, *badPart("kept_rows", "Correct or delete the bad parts first, or edit the table with `accept` to give those rows up.",
 			"The table keeps the last good rows of %d bad %s, which cannot be read again under other choices.", was.Kept, plural(was.Kept, "part", "parts")))
 	default:

@@ -22,7 +22,9 @@ type Terms struct {
 	Rule     record.SchemaRule
 	LeaveOut bool
 	// Salvage, with LeaveOut, is for a table that stays on its version and has lost some of what it reads.
-	Salvage     bool
+	Salvage bool
+	// DropsKept lets a new reading go without the last good rows that the table has of bad parts.
+	DropsKept   bool
 	MostColumns int
 }
 
