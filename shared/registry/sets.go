@@ -82,7 +82,7 @@ func (p *pass) salvage(ctx context.Context, key record.TableKey, backing string)
 	})
 	if refusal.In(err) != nil { // its connection takes no changes
 		p.Log.WarnContext(ctx, "a table reads what is gone", "table", viewOf(key).String(), "error", err)
-		return nil
+		return nil //nolint:nilerr // trying again would not help
 	}
 	return err
 }

@@ -176,7 +176,7 @@ func (db database) readFolders(c *contents) {
 		documents, err := db.Documents(ctx, reading.ID, column[record.DocumentID](db, `SELECT id FROM set_documents`))
 		require.NoError(t, err)
 		for _, id := range slices.Sorted(maps.Keys(documents)) {
-			c.SetDocuments = append(c.SetDocuments, json.RawMessage(documents[id]))
+			c.SetDocuments = append(c.SetDocuments, documents[id])
 		}
 		bundles, err := db.BundlesFor(ctx, reading.ID, nil, true)
 		require.NoError(t, err)

@@ -47,7 +47,7 @@ func Traits(rep report.Report, typing report.Typing) ([]report.Trait, report.Rep
 		}
 	}
 	rep.Columns, rep.Notes = slices.Clip(rep.Columns), slices.Clip(rep.Notes)
-	rep.Notes = append(withWantedColumns(rep, typing).Notes, said.notes()...)
+	rep.Notes = slices.Concat(withWantedColumns(rep, typing).Notes, said.notes())
 	return traits, rep
 }
 

@@ -82,8 +82,11 @@ func (a *Assembly) describe(ctx context.Context) error {
 		a.Report.Problems = append(a.Report.Problems, *badPart("kept_rows", "Correct or delete the bad parts first, or edit the table with `accept` to give those rows up.",
 			"The table keeps the last good rows of %d bad %s, which cannot be read again under other choices.", was.Kept, plural(was.Kept, "part", "parts")))
 	default:
-		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("%d %s left out, as `on_bad_part` is `leave_out`. The table has the last good rows of %d.",
-			len(p.held), plural(len(p.held), "bad part is", "bad parts are"), a.Served.Kept))
+		note := fmt.Sprintf("%d %s left out, as `on_bad_part` is `leave_out`.", len(p.held), plural(len(p.held), "bad part is", "bad parts are"))
+		if a.Served.Kept > 0 {
+			note += fmt.Sprintf(" The table keeps the last good rows of %d.", a.Served.Kept)
+		}
+		a.Report.Notes = append(a.Report.Notes, note)
 	}
 	if marker := a.w.file.ReadyMarker; marker != "" && a.w.file.Kind == record.Object {
 		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("A file is not read until a %q that is no older stands in its folder or above.", marker))

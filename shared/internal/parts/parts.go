@@ -72,7 +72,7 @@ func Assist(ctx context.Context, store *files.Files, log *slog.Logger, job Job) 
 		w.version, err = store.DB.Version(ctx, w.file.ID, job.Version)
 	}
 	if errors.Is(err, postgres.ErrNotFound) || (err == nil && (w.file.Deleted || store.RequireReadable(w.file, w.version) != nil)) {
-		return nil
+		return nil //nolint:nilerr // the job is over
 	}
 	if err == nil {
 		_, err = w.studyAll(ctx)

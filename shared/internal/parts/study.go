@@ -116,7 +116,7 @@ func (w *Workshop) study(ctx context.Context, p *record.StudiedPart) (finding, e
 	f, r := finding{Study: record.Study{Part: p.ID}}, w.reading.Reading
 	folders, fault := foldersOf(p.Key, r.Options)
 	if f.Problem = fault; fault != nil {
-		return f, nil
+		return f, nil //nolint:nilerr // a problem is a finding
 	}
 	source, err := w.open(ctx, p)
 	if err != nil {
@@ -136,7 +136,7 @@ func (w *Workshop) study(ctx context.Context, p *record.StudiedPart) (finding, e
 		f.Problem = cmp.Or(rep.Refusal(), inFolders.Refusal(), w.notInPlace(f.shape, rep, p))
 	}
 	if f.Problem != nil {
-		return finding{Study: f.Study}, nil
+		return finding{Study: f.Study}, nil //nolint:nilerr // likewise
 	}
 	if f.shape.Format, f.Rows, f.Sample, f.notes = rep.Format, rep.RowCount, rep.SampleRows, rep.Notes; rep.Dialect != nil {
 		f.shape.NoHeader, f.shape.Delimiter = &rep.Dialect.NoHeader, rep.Dialect.Delimiter
