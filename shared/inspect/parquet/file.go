@@ -3,7 +3,6 @@ package parquet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
@@ -26,7 +25,7 @@ func (r *file) decoding(work func() error) error {
 	if failed := cmp.Or(r.failed, r.ctx.Err()); err == nil || failed != nil {
 		return failed
 	}
-	return damaged(fmt.Sprintf("its values cannot be decoded (%.200v)", err))
+	return refuse("invalid_parquet", rewrite, "The Parquet file is damaged: its values cannot be decoded (%.200v).", err)
 }
 
 func (r *file) open(f *footer) (*parquet.File, node, error) {

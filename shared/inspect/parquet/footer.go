@@ -40,6 +40,8 @@ type footer struct {
 	decodedBytes float64
 	// uncommon holds the first chunk to use each codec or encoding that some engines lack.
 	uncommon []usage
+	// retired is a codec that the engine reads and the Parquet library does not, or "".
+	retired string
 	// withNulls has the chunks whose statistics count a NULL in some row group.
 	withNulls map[int]bool
 
@@ -194,7 +196,9 @@ func (f *footer) readChunkMetadata(c *cursor, t wireType, chunk int) {
 				}
 			})
 		case 4:
-			switch format.CompressionCodec(c.integer(t)) {
+			switch codec := format.CompressionCodec(c.integer(t)); codec {
+			case format.Lz4, format.LZO:
+				f.retired = codec.String()
 			case format.Brotli:
 				f.uses("the BROTLI codec", chunk)
 			case format.Lz4Raw:

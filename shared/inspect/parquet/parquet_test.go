@@ -273,3 +273,11 @@ func FuzzFooter(f *testing.F) {
 		}
 	})
 }
+
+func TestACodecThatOnlyTheEngineReadsIsNamedWhenRowsAreWanted(t *testing.T) {
+	for _, codec := range []format.CompressionCodec{format.Lz4, format.LZO} {
+		file := fileOf(t, oneColumn(3, format.ColumnChunk{MetaData: format.ColumnMetaData{Codec: codec}}))
+		_, err := parquet.OpenRows(t.Context(), inspect.Bytes("a.parquet", file), report.DefaultLimits())
+		assert.ErrorContains(t, err, codec.String()+" codec")
+	}
+}

@@ -31,6 +31,9 @@ type Rows struct {
 // OpenRows reads the footer of src. A fault of the file's is a refusal.
 func OpenRows(ctx context.Context, src report.Source, limits report.Limits) (*Rows, error) {
 	f, err := readFooter(ctx, src, limits)
+	if err == nil && f.retired != "" {
+		err = refuse("unsupported_parquet", "Write it with Snappy or Zstandard, or set `storage` to `in_place`.", "It uses Hadoop's %s codec, which can be read in place but not copied.", f.retired)
+	}
 	return &Rows{file: file{ctx: ctx, src: src}, footer: f}, err
 }
 
