@@ -27,6 +27,14 @@ func (v Variant) trinoPlugins() []string {
 	return []string{"hive", "iceberg", "postgresql"}
 }
 
+// lakeProperties are those that Trino 434 does not know. The cache would keep the old rows of a Parquet part that is sent again.
+func (v Variant) lakeProperties() string {
+	if v == WithTrino476 {
+		return "iceberg.metadata-cache.enabled=false\n"
+	}
+	return ""
+}
+
 // jvmTuning suits a small machine that runs many short statements.
 func jvmTuning() []string {
 	flags := []string{
@@ -71,7 +79,7 @@ func (u *starter) upTrino(ctx context.Context) error {
 			"LAKE_PASSWORD="+u.Secrets.lake(),
 		),
 		dir:     u.path("trino"),
-		inputs:  strings.Join(u.Variant.trinoPlugins(), ",") + contents,
+		inputs:  strings.Join(u.Variant.trinoPlugins(), ",") + u.Variant.lakeProperties() + contents,
 		prepare: func(context.Context) error { return u.layOutTrino(etc) },
 	})
 }
@@ -81,9 +89,12 @@ func (u *starter) layOutTrino(etc fs.FS) error {
 	if err := os.RemoveAll(u.path("trino")); err != nil {
 		return err
 	}
-	err := errors.Join(
+	lake, err := fs.ReadFile(etc, "catalog/lake.properties")
+	err = errors.Join(
+		err,
 		os.MkdirAll(u.path("trino", "plugin"), 0o700),
 		os.CopyFS(u.path("trino", "etc"), etc),
+		os.WriteFile(u.path("trino", "etc", "catalog", "lake.properties"), append(lake, u.Variant.lakeProperties()...), 0o600),
 		os.Symlink(filepath.Join(u.programs.trino.Home, "lib"), u.path("trino", "lib")),
 	)
 	for _, plugin := range u.Variant.trinoPlugins() {

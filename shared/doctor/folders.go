@@ -44,6 +44,14 @@ func (v *visit) checkFolders(ctx context.Context, readers []registry.Identity) {
 			"Allow the registrar all on it, with its schemas and tables, and in Trino's procedures rules EXECUTE on system.register_table."}, err) {
 		return
 	}
+	// A query that still succeeds has not read the file again.
+	if _, err = v.put(ctx, directory+lake.SetListKey, "overwritten"); err == nil {
+		if _, unreadable := v.registrar.Texts(ctx, plan.Select); unreadable == nil {
+			err = errors.New("it answered from a file that had been overwritten, so a Parquet part that is sent again would keep its old rows")
+		}
+	}
+	v.record(claim{"folder_files_not_cached", table.Catalog + " reads an overwritten file at once",
+		"In etc/catalog/" + table.Catalog + ".properties, set iceberg.metadata-cache.enabled=false and remove fs.cache.enabled, and restart Trino."}, err)
 	for _, reader := range readers {
 		err := reader.Exec(ctx, trino.UnregisterTable(trino.Name{Catalog: table.Catalog, Schema: table.Schema, Table: table.Table + "_none"}))
 		if trino.IsDenied(err) {

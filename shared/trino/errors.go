@@ -97,4 +97,5 @@ var outages = startingWith(
 var decodingFaults = startingWith(
 	`io\.trino\.parquet\.ParquetCorruptionException`, `org\.apache\.parquet\.io\.ParquetDecodingException`,
 	`io\.airlift\.compress\.(v3\.)?MalformedInputException`, `java\.util\.zip\.`, `com\.fasterxml\.jackson\.core\.JsonParseException`,
+	`shaded\.parquet\.org\.apache\.thrift\.protocol\.TProtocolException`,
 )

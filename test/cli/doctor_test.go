@@ -68,7 +68,7 @@ func TestDoctorPassesASoundDeploymentAndLeavesNothing(t *testing.T) {
 		"registrar_confined", "registrar_creates_table", "registrar_creates_view", "registrar_drops", "reader_reads_view", "reader_sees_schema",
 		"reader_denied_backing", "reader_denied_writes", "folders_not_recursive", "timestamps_in_microseconds", "parquet_by_name",
 		"parquet_in_utc", "files_not_cached", "reader_denied_managed",
-		"registrar_registers_table", "registrar_unregisters_table", "reader_denied_folder_catalog",
+		"registrar_registers_table", "folder_files_not_cached", "registrar_unregisters_table", "reader_denied_folder_catalog",
 	})
 	requireNoProbes(t, d)
 	assert.Empty(t, d.InFolderCatalog())
