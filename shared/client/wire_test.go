@@ -63,6 +63,9 @@ func TestWireTypesMatchTheServedOpenAPIDocument(t *testing.T) {
 		{"patch", "tables/{id}", TableEdit{}, "200", Table{}},
 		{"post", "tables/{id}/move", TableMove{}, "200", Table{}},
 		{"get", "tables/{id}/history", nil, "200", TableHistory{}},
+		{"get", "tables/{id}/parts", nil, "200", TableParts{}},
+		{"get", "resources/{id}/parts", nil, "200", SentListing{}},
+		{"post", "resources/{id}/parts", partChanges{}, "200", Written{}},
 		{"get", "table-connections", nil, "200", tableConnections{}},
 		{"post", "query", Query{}, "200", Result{}},
 		{"post", "exports", Export{}, "201", Exported{}},
@@ -118,6 +121,10 @@ func (doc document) compare(t *testing.T, where string, ours reflect.Type, serve
 	missing := maps.Clone(served.Properties)
 	for _, field := range fieldsOf(ours) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			// Column serves for those of queries too, and only a table's have an arrival.
+			if ours == reflect.TypeFor[Column]() && name == "arrival" && served.Properties[name] == nil && !strings.Contains(where, "tables") {
+				continue
+			}
 			doc.compare(t, where+" ."+name, field.Type, served.Properties[name])
 			delete(missing, name)
 		}
