@@ -135,7 +135,7 @@ func TestAnAgentsMistakesAreToolErrorsThatNameTheWayOut(t *testing.T) {
 		{"manage_table", toolArgs{"action": "unregister", "reference": reference}, "registration_id"},
 		{"manage_resource", toolArgs{"action": "replace_content", "reference": reference}, "content_base64"},
 		{"manage_resource", toolArgs{"action": "create", "name": "a.csv", "content_base64": "?"}, "base64"},
-		{"manage_resource", toolArgs{"action": "create", "uri": "s3://a/b.csv", "content": ""}, "no other argument"},
+		{"manage_resource", toolArgs{"action": "create", "uri": "s3://a/b.csv", "content": ""}, "instead of name and content"},
 		{"manage_resource", toolArgs{"action": "revert", "reference": reference}, "version"},
 		{"manage_asset", toolArgs{"action": "delete", "reference": reference}, "manage_resource"},
 		{"fetch", toolArgs{"reference": "a.csv"}, "mcp:resource:"},

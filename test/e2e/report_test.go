@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"testing"
@@ -114,7 +113,7 @@ func TestEverySurfaceTakesTheOptionsOfAReport(t *testing.T) {
 			tables := harness.Get[registry.TableListing](d.Analyst, "tables").Tables
 			require.Len(t, tables, 1)
 			assert.Equal(t, options, tables[0].Options)
-			assert.Equal(t, "[{k name VARCHAR} {paid gross BIGINT} {column_3 VARCHAR}]", fmt.Sprint(tables[0].Columns))
+			assert.Equal(t, "k name VARCHAR, paid gross BIGINT, column_3 VARCHAR", spelledColumns(tables[0]))
 			assert.Equal(t, []string{`["a",5,null]`, `["b",null,"x"]`}, d.Contents(tables[0]))
 		})
 	}
