@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -102,8 +103,17 @@ func (s *schedule) verify() {
 
 // trail returns the versions that remain, newest first.
 func (s *schedule) trail() []files.VersionEntry {
-	trail := slices.DeleteFunc(s.Analyst.Versions(s.file), func(v files.VersionEntry) bool { return v.Gone })
-	require.True(s.t, trail[0].Current, "the highest number is the head")
+	all := s.Analyst.Versions(s.file)
+	trail := slices.DeleteFunc(slices.Clone(all), func(v files.VersionEntry) bool { return v.Gone })
+	if s.file.Match != "" { // a key whose event was lost is numbered when a sweep finds it
+		source := func(v files.VersionEntry) files.VersionEntry {
+			return all[slices.IndexFunc(all, func(o files.VersionEntry) bool { return o.Version == cmp.Or(v.RepairOf, v.Version) })]
+		}
+		slices.SortStableFunc(trail, func(a, b files.VersionEntry) int {
+			return cmp.Or(source(b).ModifiedAt.Compare(source(a).ModifiedAt), cmp.Compare(source(b).Key, source(a).Key))
+		})
+	}
+	require.True(s.t, trail[0].Current, "the newest is the head")
 	return trail
 }
 
