@@ -277,7 +277,9 @@ func FuzzFooter(f *testing.F) {
 func TestACodecThatOnlyTheEngineReadsIsNamedWhenRowsAreWanted(t *testing.T) {
 	for _, codec := range []format.CompressionCodec{format.Lz4, format.LZO} {
 		file := fileOf(t, oneColumn(3, format.ColumnChunk{MetaData: format.ColumnMetaData{Codec: codec}}))
-		_, err := parquet.OpenRows(t.Context(), inspect.Bytes("a.parquet", file), report.DefaultLimits())
-		assert.ErrorContains(t, err, codec.String()+" codec")
+		part, err := inspect.Inspect(t.Context(), inspect.Bytes("a.parquet", file), report.Options{Copying: report.AlwaysCopy})
+		require.NoError(t, err)
+		require.Empty(t, part.Problems)
+		assert.ErrorContains(t, inspect.Append(t.Context(), nil, part, part.Columns), codec.String()+" codec")
 	}
 }

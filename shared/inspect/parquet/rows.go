@@ -31,9 +31,6 @@ type Rows struct {
 // OpenRows reads the footer of src. A fault of the file's is a refusal.
 func OpenRows(ctx context.Context, src report.Source, limits report.Limits) (*Rows, error) {
 	f, err := readFooter(ctx, src, limits)
-	if err == nil && f.retired != "" {
-		err = refuse("unsupported_parquet", "Write it with Snappy or Zstandard, or set `storage` to `in_place`.", "It uses Hadoop's %s codec, which can be read in place but not copied.", f.retired)
-	}
 	return &Rows{file: file{ctx: ctx, src: src}, footer: f}, err
 }
 
@@ -51,6 +48,9 @@ func (r *Rows) Skip(count int64) error {
 
 // Append writes the next so many rows. It has the name of one of the file's columns for each of the writer's.
 func (r *Rows) Append(out *columnar.Writer, names []string, count int64) error {
+	if codec := r.footer.retired; codec != "" {
+		return refuse("unsupported_parquet", "Write it with Snappy or Zstandard, or set `storage` to `in_place`.", "It uses Hadoop's %s codec, which can be read in place but not copied.", codec)
+	}
 	var inexact error
 	err := r.decoding(func() error {
 		if err := r.start(); err != nil {
