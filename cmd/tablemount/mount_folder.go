@@ -179,19 +179,26 @@ func (m *mountCommand) locationInS3(ctx context.Context, s *session, me client.C
 	}
 	earlier, err := m.earlierTable(ctx, s, source)
 	name, _ := source.tableName(m.name)
-	for _, f := range source.files {
-		// Another pattern makes another table, unless it takes this one's name.
-		if earlier != nil && earlier.File.Reference == f.Reference && (at.Match == "" || at.Match == f.Match || earlier.Name() == name) {
-			given := at
-			if at.Match, at.ReadyMarker = cmp.Or(at.Match, f.Match), cmp.Or(at.ReadyMarker, f.ReadyMarker); at != given {
-				s.remark("Reading %s%s, as before. --reset forgets that.", at.Match, strings.TrimSuffix(" with the marker "+at.ReadyMarker, " with the marker "))
-			}
-		}
+	switch {
+	case err != nil && at.Match != "": // several tables may be over other patterns
+		return at, nil
+	case earlier == nil:
+		return at, err
 	}
-	if at.Match != "" { // several tables may be over other patterns
+	i := slices.IndexFunc(source.files, func(f fileWithTables) bool { return f.Reference == earlier.File.Reference })
+	// Another pattern makes another table, unless it takes this one's name.
+	if i < 0 || (at.Match != "" && at.Match != source.files[i].Match && earlier.Name() != name) {
 		return at, nil
 	}
-	return at, err
+	kept := at
+	kept.Match, kept.ReadyMarker = cmp.Or(at.Match, source.files[i].Match), cmp.Or(at.ReadyMarker, source.files[i].ReadyMarker)
+	if reading := kept.Match; kept != at {
+		if kept.ReadyMarker != "" {
+			reading += " with the marker " + kept.ReadyMarker
+		}
+		s.remark("Reading %s, as before. --reset forgets that.", reading)
+	}
+	return kept, nil
 }
 
 func (m *mountCommand) openFolder(ctx context.Context, s *session, directory string) (source mountSource, err error) {

@@ -48,7 +48,7 @@ func PartObject(file record.File, p record.StudiedPart) objectstore.Object {
 	return objectstore.Object{Bucket: file.Bucket, Key: file.Key + p.Key, ETag: p.ETag, Size: p.Size, ModifiedAt: p.ModifiedAt}
 }
 
-// Open returns a part or a pack for reading, or objectstore.ErrChanged. With hold, it reads all of it now.
+// Open returns an object for reading, or objectstore.ErrChanged. With hold, it reads all of it now.
 func (f *Files) Open(ctx context.Context, o objectstore.Object, hold bool) (source objectstore.Source, err error) {
 	if source = (objectstore.Source{Store: f.Store, Object: o}); hold {
 		var content []byte

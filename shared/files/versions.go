@@ -114,11 +114,11 @@ func (f *Files) Source(ctx context.Context, file record.File, v record.Version) 
 	if err := cmp.Or(f.requireGrant(file), RequireSingle(file)); err != nil {
 		return objectstore.Source{}, err
 	}
-	contentType, err := f.Store.Check(ctx, ObjectOf(v))
-	if specificType(contentType) == "" && inspect.VersionName(file.Name, ObjectOf(v).Name()) == file.Name {
-		contentType = file.ContentType
+	source, err := f.Open(ctx, ObjectOf(v), false)
+	if specificType(source.MediaType) == "" && inspect.VersionName(file.Name, source.Object.Name()) == file.Name {
+		source.MediaType = file.ContentType
 	}
-	return objectstore.Source{Store: f.Store, Object: ObjectOf(v), MediaType: contentType}, refusal.At(refusal.StageReadFile, err)
+	return source, err
 }
 
 // specificType returns the media type, or "" for those that clients send when they know nothing.

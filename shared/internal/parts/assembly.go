@@ -39,12 +39,11 @@ func (w *Workshop) Examine(ctx context.Context, terms Terms) (*Assembly, error) 
 	if err != nil {
 		return nil, err
 	}
-	s, err := w.takeStock(ctx, wanted, terms.Served)
+	p, err := w.planFor(ctx, wanted, terms)
 	if err != nil {
 		return nil, err
 	}
-	terms.MostColumns = w.files.Config.Limits.Columns
-	a := &Assembly{w: w, plan: s.plan(terms)}
+	a := &Assembly{w: w, plan: p}
 	if a.sets, err = w.files.SetsOf(ctx, w.file.ID); err != nil {
 		return nil, err
 	}

@@ -30,19 +30,18 @@ func (w *Workshop) Entries(ctx context.Context, terms Terms) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := w.takeStock(ctx, wanted, terms.Served)
+	p, err := w.planFor(ctx, wanted, terms)
 	if err != nil {
 		return nil, err
 	}
-	terms.MostColumns = w.files.Config.Limits.Columns
-	all, entries := s.members(terms), map[string]Entry{}
+	all, entries := p.stock.members(terms), map[string]Entry{}
 	for _, m := range all {
 		if m.served {
 			entries[m.Key] = Entry{Key: m.Key, Size: m.Size, ModifiedAt: m.ModifiedAt, Rows: m.Rows, notes: m.Notes}
 		}
 	}
-	held := s.plan(terms).held
-	for _, m := range all[:len(s.wanted)] {
+	held := p.held
+	for _, m := range all[:len(wanted)] {
 		entry := Entry{Key: m.Key, Size: m.Size, ModifiedAt: m.ModifiedAt, Rows: entries[m.Key].Rows}
 		switch at, bad := slices.BinarySearchFunc(held, m.Key, func(h Held, key string) int { return cmp.Compare(h.Key, key) }); {
 		case m.served || (m.Gone && !bad):

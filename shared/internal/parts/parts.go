@@ -131,6 +131,16 @@ func (w *Workshop) layoutsOf(ctx context.Context, bundles []record.Bundle) (map[
 	return load[record.Layout](ctx, w, ids)
 }
 
+// planFor returns what a table would be with the version's parts.
+func (w *Workshop) planFor(ctx context.Context, wanted []record.StudiedPart, terms Terms) (*plan, error) {
+	s, err := w.takeStock(ctx, wanted, terms.Served)
+	if err != nil {
+		return nil, err
+	}
+	terms.MostColumns = w.files.Config.Limits.Columns
+	return s.plan(terms), nil
+}
+
 // takeStock loads what planning needs besides the version's parts.
 func (w *Workshop) takeStock(ctx context.Context, wanted []record.StudiedPart, served record.ServedSet) (s *stock, err error) {
 	slices.SortFunc(wanted, func(a, b record.StudiedPart) int { return cmp.Compare(a.Key, b.Key) })
