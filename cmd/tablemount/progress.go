@@ -22,20 +22,23 @@ func (c console) progress(verb string) (report client.Progress, erase func()) {
 
 // backfillProgress returns what draws a bar for each stage of a folder's backfill, or nil.
 func (c console) backfillProgress() func(client.Advance) {
-	b := c.bar("", func(n int64) string { return counted(n, "part") })
-	if b == nil {
-		return nil
+	if b := c.bar("", countedParts); b != nil {
+		return b.advance
 	}
-	return func(to client.Advance) {
-		if to.Total == 0 {
-			b.erase()
-			return
-		}
-		if verb := strings.ToUpper(to.Stage[:1]) + to.Stage[1:]; verb != b.verb {
-			b.verb, b.started = verb, time.Time{}
-		}
-		b.draw(int64(to.Done), int64(to.Total))
+	return nil
+}
+
+func countedParts(n int64) string { return counted(n, "part") }
+
+func (b *progressBar) advance(to client.Advance) {
+	if to.Total == 0 {
+		b.erase()
+		return
 	}
+	if verb := strings.ToUpper(to.Stage[:1]) + to.Stage[1:]; verb != b.verb {
+		b.verb, b.started = verb, time.Time{}
+	}
+	b.draw(int64(to.Done), int64(to.Total))
 }
 
 func (c console) bar(verb string, amount func(int64) string) *progressBar {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tablemount/tablemount/shared/client"
 	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/operations"
 	"github.com/tablemount/tablemount/shared/record"
@@ -74,6 +76,50 @@ func TestABackfillIsSharedAndOutlastsItsInvocations(t *testing.T) {
 	d.Analyst.Do(http.MethodDelete, "tables/"+table.ID, nil).Is(http.StatusNoContent)
 	d.Sweep()
 	assert.Empty(t, d.Keys(d.Bucket))
+}
+
+func TestThoseWhoWaitForABackfillSeeItsProgress(t *testing.T) {
+	t.Parallel()
+	d := harness.NewTapped(t, harness.WithFolders, func(d *harness.Deployment) { d.Config.Work.InlineBytes = 1 })
+	d.Drop("f/a.csv", "k\n1\n")
+	folder := d.Analyst.AddParts("f/")
+	holdAtTheSwap := func() (reached <-chan struct{}, release func()) {
+		there, released := make(chan struct{}), make(chan struct{})
+		release = sync.OnceFunc(func() { close(released) })
+		t.Cleanup(release)
+		d.Trino.Before("SECURITY DEFINER", func() { close(there); <-released })
+		return there, release
+	}
+
+	reached, release := holdAtTheSwap()
+	service, err := client.New(d.URL(), d.Analyst.Token)
+	require.NoError(t, err)
+	service.Advancing = func(to client.Advance) {
+		if to == (client.Advance{Stage: "verifying", Done: 1, Total: 1}) {
+			release()
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	awaitSwap := func(reached <-chan struct{}) {
+		select {
+		case <-reached:
+		case <-ctx.Done():
+			t.Fatal("the registration did not reach its swap")
+		}
+	}
+	_, err = service.Register(ctx, client.Reference(folder.Reference), client.Registration{Connection: "scratch"})
+	require.NoError(t, err, "it goes on only once the client has heard how far it is")
+	awaitSwap(reached)
+
+	reached, release = holdAtTheSwap()
+	visitor := d.Analyst.SignIn()
+	waiting := visitor.Agree(visitor.Submit(folder.Page(), "register", url.Values{"connection": {"scratch"}, "table_name": {"second"}, "typed": {"true"}}))
+	require.Contains(t, string(waiting.Body), `id="waiting"`, waiting.Text())
+	awaitSwap(reached)
+	assert.Regexp(t, `(?s)verifying the parts: 1 of 1.*<progress[^>]* value="1" max="1"`, string(visitor.Get(waiting.Path()).Body))
+	release()
+	require.Eventually(t, func() bool { return harness.Get[registry.TableListing](d.Analyst, "tables").Total == 2 }, time.Minute, 50*time.Millisecond)
 }
 
 // expiring is a context whose deadline passes when the test says so.
