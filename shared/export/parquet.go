@@ -1,13 +1,16 @@
 package export
 
 import (
+	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/tablemount/tablemount/shared/internal/columnar"
 	"github.com/tablemount/tablemount/shared/internal/sqltype"
+	"github.com/tablemount/tablemount/shared/refusal"
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
@@ -39,7 +42,12 @@ func appendStored(stored []sqltype.Value, values []trino.Value) []sqltype.Value 
 
 func (e *parquetEncoder) row(values []trino.Value) error {
 	e.values = appendStored(e.values[:0], values)
-	return e.writer.Row(e.values)
+	err := e.writer.Row(e.values)
+	if _, farYear := errors.AsType[*time.ParseError](err); farYear {
+		return refusal.New(refusal.BadRequest, trino.CodeUnexportable, "The result has a date or a timestamp outside the years 0 to 9999.",
+			"In the query, CAST it to VARCHAR, or export CSV or JSON lines.")
+	}
+	return err
 }
 
 func (e *parquetEncoder) finish() ([]string, error) {

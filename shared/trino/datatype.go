@@ -1,6 +1,10 @@
 package trino
 
-import "github.com/tablemount/tablemount/shared/internal/sqltype"
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
 
 // DataType is the type of a result's column, taken apart.
 type DataType struct {
@@ -22,13 +26,52 @@ type Field struct {
 // Nested reports whether the type's values are made of other values.
 func (t DataType) Nested() bool { return len(t.Fields) > 0 }
 
-// parseDataType reads a type as the driver spells it. DataType was released, so it is no alias of sqltype's.
-func parseDataType(text string) DataType { return dataTypeOf(sqltype.Parse(text)) }
+func (t DataType) isTime() bool { return strings.HasPrefix(t.Base, "TIME") }
 
-func dataTypeOf(parsed sqltype.DataType) DataType {
-	t := DataType{Base: parsed.Base, Precision: parsed.Precision, Scale: parsed.Scale}
-	for _, field := range parsed.Fields {
-		t.Fields = append(t.Fields, Field{Name: field.Name, Type: dataTypeOf(field.Type)})
+// holds reports whether the type, or a part of it at any depth, passes a test.
+func (t DataType) holds(test func(DataType) bool) bool {
+	return test(t) || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.holds(test) })
+}
+
+// inLowerCase returns the type with its fields named as a table would name them.
+func (t DataType) inLowerCase() DataType {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i] = Field{Name: strings.ToLower(f.Name), Type: f.Type.inLowerCase()}
 	}
 	return t
+}
+
+// signature reads a type from the protocol, which alone keeps the case of a field's name.
+type signature struct{ DataType }
+
+func (s *signature) UnmarshalJSON(text []byte) error {
+	var sent struct {
+		RawType   string
+		Arguments []struct {
+			Kind  string
+			Value json.RawMessage
+		}
+	}
+	err := json.Unmarshal(text, &sent)
+	s.Base = strings.ToUpper(sent.RawType)
+	for i := 0; err == nil && i < len(sent.Arguments); i++ {
+		var part struct {
+			FieldName     struct{ Name string }
+			TypeSignature signature
+		}
+		switch argument := sent.Arguments[i]; {
+		case argument.Kind == "TYPE":
+			err = json.Unmarshal(argument.Value, &part.TypeSignature)
+			s.Fields = append(s.Fields, Field{Type: part.TypeSignature.DataType})
+		case argument.Kind == "NAMED_TYPE":
+			err = json.Unmarshal(argument.Value, &part)
+			s.Fields = append(s.Fields, Field{Name: part.FieldName.Name, Type: part.TypeSignature.DataType})
+		case s.Base == "DECIMAL" && i == 1:
+			err = json.Unmarshal(argument.Value, &s.Scale)
+		case s.Base == "DECIMAL" || s.isTime():
+			err = json.Unmarshal(argument.Value, &s.Precision)
+		}
+	}
+	return err
 }

@@ -65,7 +65,7 @@ func TestOnlyWhatTheFileCausesIsItsFault(t *testing.T) {
 
 func TestAnErrorThatIsNotTheEnginesIsLeftAsItIs(t *testing.T) {
 	for _, err := range []error{nil, context.DeadlineExceeded, &driver.ErrQueryFailed{StatusCode: 502, Reason: context.Canceled}} {
-		assert.False(t, unreadableData(err) || IsDenied(err) || IsNameTaken(err) || IsSchemaMissing(err) || isUnparsedTime(err), err)
+		assert.False(t, unreadableData(err) || IsDenied(err) || IsNameTaken(err) || IsSchemaMissing(err), err)
 		assert.Equal(t, err, callersError(orTooWide(OrUnloadable(err))))
 	}
 }

@@ -2,9 +2,8 @@ package trino
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -46,58 +45,34 @@ func (c *Client) Query(ctx context.Context, statement string, maxRows, maxBytes 
 // Stream runs a caller's statement, gives its columns to start, and then each row
 // to yield until that returns false.
 func (c *Client) Stream(ctx context.Context, statement string, start func([]ResultColumn), yield func([]json.RawMessage) bool) error {
-	ctx, times := withTextTimes(ctx)
-	rows, err := c.db.QueryContext(ctx, withoutSemicolon(statement))
-	if err != nil {
-		return callersError(err)
-	}
-	defer rows.Close()
-	columns, err := resultColumns(rows)
-	if err != nil {
-		return callersError(err)
-	}
-	times.restore(columns)
-	start(columns)
-
-	values := make([]any, len(columns))
-	targets := make([]any, len(columns))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return err
+	var columns []engineColumn
+	err := c.read(ctx, statement, func(found []engineColumn) error {
+		columns = found
+		listed := make([]ResultColumn, len(columns))
+		for i, column := range columns {
+			listed[i] = column.listed()
 		}
+		start(listed)
+		return nil
+	}, func(values []Value) (err error) {
 		row := make([]json.RawMessage, len(values))
-		for i, value := range values {
-			if row[i], err = json.Marshal(jsonCell(value, columns[i].Type)); err != nil {
+		for i, v := range values {
+			if row[i], err = cell(v, columns[i].TypeSignature.DataType); err != nil {
 				return err
 			}
 		}
 		if !yield(row) {
-			return nil
+			return errEnough
 		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
 	}
-	return callersError(rows.Err())
+	return err
 }
 
-// withoutSemicolon drops the one with which people end a statement, and which the engine rejects.
-func withoutSemicolon(statement string) string { return strings.TrimRight(statement, "; \t\r\n") }
-
-func resultColumns(rows *sql.Rows) ([]ResultColumn, error) {
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return nil, err
-	}
-	columns := make([]ResultColumn, len(types))
-	for i, t := range types {
-		columns[i] = ResultColumn{Name: t.Name(), Type: t.DatabaseTypeName()}
-		if precision, scale, ok := t.DecimalSize(); ok && columns[i].Type == "DECIMAL" {
-			columns[i].Type = fmt.Sprintf("DECIMAL(%d,%d)", precision, scale)
-		}
-	}
-	return columns, nil
-}
+var errEnough = errors.New("no more rows are wanted")
 
 // callersError turns the engine's complaints about a statement into refusals.
 func callersError(err error) error {

@@ -1,19 +1,16 @@
 package trino
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	_ "time/tzdata" // The driver looks up a value's zone by name, and Lambda has no zone files.
 
 	driver "github.com/trinodb/trino-go-client/trino"
 
@@ -38,80 +35,55 @@ type Sink interface {
 
 // Drain runs a caller's statement into a sink. It returns nil only when the sink has had every row.
 func (c *Client) Drain(ctx context.Context, statement string, sink Sink) error {
+	return c.read(ctx, statement, func(columns []engineColumn) error {
+		fields := make([]Field, len(columns))
+		for i, column := range columns {
+			fields[i] = Field{Name: column.Name, Type: column.TypeSignature.inLowerCase()}
+			if fields[i].Type.holds(hasNestedKeys) {
+				return refusal.New(refusal.BadRequest, CodeUnexportable,
+					fmt.Sprintf("The column %q holds a MAP with nested keys, which cannot be fetched exactly.", column.Name), "In the query, pass it to map_entries.")
+			}
+		}
+		return sink.Start(fields)
+	}, sink.Row)
+}
+
+// CodeUnexportable refuses a result with a value that its file could not hold exactly.
+const CodeUnexportable refusal.Code = "unexportable_value"
+
+// hasNestedKeys knows the one type that the protocol changes: it sends every key as text.
+func hasNestedKeys(t DataType) bool { return t.Base == "MAP" && t.Fields[0].Type.Nested() }
+
+// read decodes the result of a caller's statement. What the engine finds wrong with the statement comes back as a refusal.
+func (c *Client) read(ctx context.Context, statement string, start func([]engineColumn) error, each func([]Value) error) error {
+	ctx, description := describing(ctx)
 	rows, err := c.db.QueryContext(ctx, withoutSemicolon(statement))
 	if err != nil {
 		return callersError(err)
 	}
 	defer rows.Close()
-	columns, err := exactColumns(rows)
-	if err == nil {
-		err = sink.Start(columns)
+	if _, err := rows.Columns(); err != nil {
+		return callersError(err)
 	}
+	columns := description.found()
 	raw, targets, row := make([]any, len(columns)), make([]any, len(columns)), make([]Value, len(columns))
 	for i := range raw {
 		targets[i] = &raw[i]
 	}
-	for err == nil && rows.Next() {
+	for err = start(columns); err == nil && rows.Next(); {
 		if err = rows.Scan(targets...); err != nil {
 			break
 		}
 		for i := range raw {
-			row[i] = exactValue(raw[i], columns[i].Type)
+			row[i] = exactValue(raw[i], columns[i].TypeSignature.DataType)
 		}
-		err = sink.Row(row)
+		err = each(row)
 	}
-	if err == nil {
-		err = rows.Err()
-	}
-	if isUnparsedTime(err) {
-		return inexact("The result has a date or a time outside the years 0 to 9999, or in an unknown zone.")
-	}
-	if err == nil {
-		return ctx.Err() // to the driver, a cancelled query can look like one that ended
-	}
-	return callersError(err)
+	return callersError(cmp.Or(err, rows.Err(), ctx.Err())) // to the driver, a cancelled query can look like one that ended
 }
 
-// isUnparsedTime knows both of the driver's complaints. It takes the sign of a far year for an offset's, and then the clock for a zone.
-func isUnparsedTime(err error) bool {
-	_, unparsed := errors.AsType[*time.ParseError](err)
-	return unparsed || err != nil && strings.HasPrefix(err.Error(), "cannot load timezone")
-}
-
-func inexact(cause string) error {
-	return refusal.New(refusal.BadRequest, "unexportable_value", cause, "In the query, CAST a date or a time to VARCHAR, and pass such a MAP to map_entries.")
-}
-
-func exactColumns(rows *sql.Rows) ([]Field, error) {
-	types, err := rows.ColumnTypes()
-	columns := make([]Field, len(types))
-	for i, t := range types {
-		columns[i] = Field{Name: t.Name(), Type: parseDataType(t.DatabaseTypeName())}
-		if precision, scale, ok := t.DecimalSize(); ok {
-			columns[i].Type.Precision, columns[i].Type.Scale = int(precision), int(scale)
-		}
-		if fault := columns[i].Type.fault(); fault != "" {
-			return nil, inexact(fmt.Sprintf("The column %q holds %s, which cannot be fetched exactly.", t.Name(), fault))
-		}
-	}
-	return columns, err
-}
-
-// fault names what the protocol or the driver would change in the type's values, or returns "".
-func (t DataType) fault() string {
-	switch {
-	case strings.HasPrefix(t.Base, "TIME") && t.Precision > 9:
-		return "times finer than a nanosecond"
-	case t.Base == "MAP" && t.Fields[0].Type.Nested():
-		return "a MAP with nested keys"
-	}
-	for _, f := range t.Fields {
-		if fault := f.Type.fault(); fault != "" {
-			return fault
-		}
-	}
-	return ""
-}
+// withoutSemicolon drops the one with which people end a statement, and which the engine rejects.
+func withoutSemicolon(statement string) string { return strings.TrimRight(statement, "; \t\r\n") }
 
 // exactValue takes both the driver's Go types and the raw JSON values that it leaves inside a list or a map.
 func exactValue(value any, t DataType) (exact Value) {
@@ -128,18 +100,18 @@ func exactValue(value any, t DataType) (exact Value) {
 		}
 	case map[string]any:
 		if !t.Nested() { // a BingTile
-			return Value{Text: scalarText(v, t)}
+			return Value{Text: scalarText(v)}
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			exact.Items = append(exact.Items, Value{Text: key}, exactValue(v[key], t.Fields[1].Type))
 		}
 	default:
-		exact.Text = scalarText(v, t)
+		exact.Text = scalarText(v)
 	}
 	return exact
 }
 
-func scalarText(value any, t DataType) string {
+func scalarText(value any) string {
 	switch v := value.(type) {
 	case string:
 		return v
@@ -149,8 +121,6 @@ func scalarText(value any, t DataType) string {
 		return floatText(v)
 	case []byte:
 		return base64.StdEncoding.EncodeToString(v)
-	case time.Time:
-		return timeText(v, t)
 	}
 	text, _ := json.Marshal(value) // the rest came from JSON
 	return string(text)
@@ -170,25 +140,4 @@ func floatText(v float64) string {
 		text += ".0"
 	}
 	return text
-}
-
-func timeText(v time.Time, t DataType) string {
-	if t.Base == "DATE" {
-		return v.Format(time.DateOnly)
-	}
-	layout, offset := time.TimeOnly, "-07:00"
-	if strings.HasPrefix(t.Base, "TIMESTAMP") {
-		layout, offset = time.DateTime, " -07:00"
-	}
-	if t.Precision > 0 {
-		layout += "." + strings.Repeat("0", t.Precision)
-	}
-	switch zone := v.Location().String(); {
-	case !strings.HasSuffix(t.Base, "WITH TIME ZONE"):
-		return v.Format(layout)
-	case zone == "" || zone == "Local" || !strings.HasPrefix(t.Base, "TIMESTAMP"):
-		return v.Format(layout + offset)
-	default:
-		return v.Format(layout) + " " + zone
-	}
 }

@@ -163,8 +163,7 @@ func TestAFailedExportLeavesNothing(t *testing.T) {
 		"query_failed":         {exportOf("a.csv", "SELEC 1"), exportOf("late.csv", "SELECT 1 / (100000 - n) FROM "+manyRows(100))},
 		"export_too_large":     {exportOf("a.jsonl", "SELECT n FROM "+manyRows(200))},
 		"unexportable_value": {
-			exportOf("a.csv", "SELECT TIMESTAMP '2026-01-31 00:00:00.123456789012'"), exportOf("a.csv", "SELECT MAP(ARRAY[ARRAY[1]], ARRAY[1])"),
-			exportOf("a.parquet", "SELECT ARRAY[DATE '12026-01-31']"), exportOf("a.csv", "SELECT DATE '-0044-03-15'"),
+			exportOf("a.csv", "SELECT MAP(ARRAY[ARRAY[1]], ARRAY[1])"), exportOf("a.parquet", "SELECT ARRAY[DATE '12026-01-31']"),
 		},
 	} {
 		for _, req := range requests {

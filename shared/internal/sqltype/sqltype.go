@@ -34,7 +34,7 @@ type Value struct {
 	Items []Value
 }
 
-// Parse reads a type as the driver or a report spells it, in upper case.
+// Parse reads a type as the engine or a report spells it, in upper case.
 func Parse(text string) DataType {
 	base, _, parameterized := strings.Cut(text, "(")
 	t := DataType{Base: base}
@@ -43,11 +43,11 @@ func Parse(text string) DataType {
 	}
 	if base != "ARRAY" && base != "MAP" && base != "ROW" {
 		t.Base += text[strings.LastIndex(text, ")")+1:]
-		t.Precision, _ = strconv.Atoi(Argument(text, 0))
-		t.Scale, _ = strconv.Atoi(Argument(text, 1)) // only a DECIMAL has one
+		t.Precision, _ = strconv.Atoi(nthArgument(text, 0))
+		t.Scale, _ = strconv.Atoi(nthArgument(text, 1)) // only a DECIMAL has one
 		return t
 	}
-	for argument := Argument(text, 0); argument != ""; argument = Argument(text, len(t.Fields)) {
+	for argument := nthArgument(text, 0); argument != ""; argument = nthArgument(text, len(t.Fields)) {
 		name := ""
 		if base == "ROW" {
 			name, argument = cutFieldName(argument)
@@ -102,8 +102,8 @@ func cutFieldName(field string) (name, sqlType string) {
 	return name, sqlType
 }
 
-// Argument returns the nth of the arguments in a type such as MAP(VARCHAR, DATE).
-func Argument(sqlType string, n int) string {
+// nthArgument returns the nth of the arguments in a type such as MAP(VARCHAR, DATE).
+func nthArgument(sqlType string, n int) string {
 	depth, start, quoted := 0, 0, false
 	for i, c := range sqlType {
 		switch {

@@ -26,19 +26,3 @@ func TestATimeIsShortenedWithoutLosingADigit(t *testing.T) {
 		assert.Equal(t, want, shortTime(text))
 	}
 }
-
-func TestOnlyTheSignaturesOfAnAnswerAreRetyped(t *testing.T) {
-	answer := func(rawType string) string {
-		return `{"id":"q","columns":[{"name":"\"rawType\":\"date\"","typeSignature":{"rawType":"` + rawType + `"}},` +
-			`{"typeSignature":{"rawType":"array","arguments":[{"value":{"rawType":"` + rawType + `"}}]}}],"data":[[{"rawType":"date"}]]}`
-	}
-	var times textTimes
-	for _, bare := range []string{`{"id":"q"}`, `{"columns":[]}`, "Bad gateway"} {
-		assert.Equal(t, bare, string(times.retype([]byte(bare))))
-		assert.Nil(t, times.columns.Load(), "a later answer has the columns")
-	}
-	assert.Equal(t, answer("varchar"), string(times.retype([]byte(answer("time with time zone")))))
-	columns := []ResultColumn{{Type: "VARCHAR"}, {Type: "ARRAY(TIME(3) WITH TIME ZONE)"}}
-	times.restore(columns)
-	assert.Equal(t, []ResultColumn{{Type: "TIME WITH TIME ZONE"}, {Type: "ARRAY(TIME(3) WITH TIME ZONE)"}}, columns)
-}
