@@ -18,17 +18,21 @@ UNIT_PACKAGES = $(call packages_that,-v)
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
-build: ## Build bin/tablemount
-	go build -ldflags '$(LDFLAGS)' -o bin/tablemount ./cmd/tablemount
+BUILD = go build -ldflags '$(LDFLAGS)' -o bin/tablemount ./cmd/tablemount
 
-up: build ## Install and start the local stack
-	bin/tablemount local up
+build: ## Build bin/tablemount
+	$(BUILD)
+
+up: ## Build, and install and start the local stack
+	@echo "Preparing the local stack. The first time, this downloads and compiles for some minutes."
+	@go run ./localstack/prepare $(BUILD)
+	@bin/tablemount local up
 
 down: build ## Stop the local stack; its data stays
 	bin/tablemount local down
 
 demo: up ## Register a file, join it to the warehouse and watch it follow
-	go run ./test/demo
+	@go run ./test/demo
 
 test: test-unit test-stack ## Run the unit and end-to-end tests
 

@@ -23,7 +23,7 @@ type ports struct {
 // below the range that the kernel hands to outgoing connections.
 func preferredPorts(home string) ports {
 	first := 8470
-	if usual, err := defaultHome(); err != nil || home != filepath.Join(usual, "tablemount") {
+	if usual, err := stateFolder(); err != nil || home != filepath.Join(usual, "tablemount") {
 		first = 20000 + 10*int(crc32.ChecksumIEEE([]byte(home))%1000)
 	}
 	return ports{Service: first, Webhook: first + 1, Trino: first + 2, S3: first + 3, Postgres: first + 4, Glue: first + 5}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tablemount/tablemount/localstack/install"
 )
 
 // lockName is the file that commands lock. It also marks a folder as a stack's.
@@ -31,7 +33,7 @@ type Stack struct {
 
 // Default returns the stack that TABLEMOUNT_HOME, TABLEMOUNT_CACHE and TABLEMOUNT_STACK name, or the user's own.
 func Default() (Stack, error) {
-	home, err := folder("TABLEMOUNT_HOME", defaultHome)
+	home, err := usualHome()
 	if err != nil {
 		return Stack{}, err
 	}
@@ -39,23 +41,23 @@ func Default() (Stack, error) {
 	if home, err = variant.home(home); err != nil {
 		return Stack{}, err
 	}
-	cache, err := folder("TABLEMOUNT_CACHE", defaultCache)
-	return Stack{Home: home, Cache: cache, Variant: variant}, err
+	installer, err := install.Default(io.Discard)
+	return Stack{Home: home, Cache: installer.Cache, Variant: variant}, err
 }
 
-func folder(variable string, fallback func() (string, error)) (string, error) {
-	if dir := os.Getenv(variable); dir != "" {
+func usualHome() (string, error) {
+	if dir := os.Getenv("TABLEMOUNT_HOME"); dir != "" {
 		return filepath.Abs(dir)
 	}
-	dir, err := fallback()
+	dir, err := stateFolder()
 	if err != nil {
-		return "", fmt.Errorf("%w; set %s to a folder", err, variable)
+		return "", fmt.Errorf("%w; set TABLEMOUNT_HOME to a folder", err)
 	}
 	return filepath.Abs(filepath.Join(dir, "tablemount"))
 }
 
-// Root's folders lie outside its home, which PostgreSQL's unprivileged user cannot enter.
-func defaultHome() (string, error) {
+// Root's lies outside its home, which PostgreSQL's unprivileged user cannot enter.
+func stateFolder() (string, error) {
 	if os.Geteuid() == 0 {
 		return "/var/lib", nil
 	}
@@ -64,13 +66,6 @@ func defaultHome() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, ".local", "state"), err
-}
-
-func defaultCache() (string, error) {
-	if os.Geteuid() == 0 {
-		return "/var/cache", nil
-	}
-	return os.UserCacheDir()
 }
 
 func (s Stack) path(elements ...string) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -69,12 +68,7 @@ func (u *starter) plan(ctx context.Context) (err error) {
 	if u.state, err = u.loadState(); err != nil {
 		return err
 	}
-	installer := install.Installer{
-		Cache:         u.Cache,
-		Progress:      u.progress(),
-		MicromambaURL: cmp.Or(os.Getenv("TABLEMOUNT_MICROMAMBA_URL"), install.MicromambaRelease),
-	}
-	if u.programs, err = u.Variant.install(ctx, installer); err != nil {
+	if u.programs, err = u.Variant.install(ctx, install.In(u.Cache, u.progress())); err != nil {
 		return err
 	}
 	for _, part := range u.Variant.parts() {

@@ -69,17 +69,10 @@ func (v Variant) install(ctx context.Context, in install.Installer) (found progr
 	case WithTrino476, WithGlue476:
 		trino = in.RecentTrino
 	}
+	steps := []func(context.Context) error{install.Into(&found.postgresBin, in.Postgres), install.Into(&found.trino, trino), install.Into(&found.s3, s3)}
 	if v.HasGlue() {
-		if found.glue, err = in.MiniStack(ctx); err != nil {
-			return found, err
-		}
+		steps = append(steps, install.Into(&found.glue, in.MiniStack))
 	}
-	if found.postgresBin, err = in.Postgres(ctx); err != nil {
-		return found, err
-	}
-	if found.trino, err = trino(ctx); err != nil {
-		return found, err
-	}
-	found.s3, err = s3(ctx)
+	err = install.Together(ctx, steps...)
 	return found, err
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -40,6 +41,9 @@ func (in Installer) condaEnv(ctx context.Context, name string, packages ...strin
 	return in.once(ctx, name, func(dir string) error { return in.condaCreate(ctx, dir, packages...) })
 }
 
+// condaTurn keeps two runs of conda from unpacking the same package at once. Each downloads its own side by side.
+var condaTurn sync.Mutex
+
 func (in Installer) condaCreate(ctx context.Context, dir string, packages ...string) error {
 	conda, env, err := in.conda(ctx)
 	if err != nil {
@@ -48,7 +52,9 @@ func (in Installer) condaCreate(ctx context.Context, dir string, packages ...str
 	args := append([]string{"create", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
 	cmd := exec.CommandContext(ctx, conda, args...)
 	cmd.Env = append(os.Environ(), env...)
-	return in.run(cmd, "installing "+filepath.Base(dir))
+	condaTurn.Lock()
+	defer condaTurn.Unlock()
+	return Quietly(cmd)
 }
 
 // conda returns a package manager, and the variables to run it with.
@@ -72,11 +78,11 @@ func (in Installer) fetchMicromamba(ctx context.Context, dir string) error {
 		return fmt.Errorf("no download for %s/%s", runtime.GOOS, runtime.GOARCH)
 	}
 	url := strings.TrimSuffix(in.MicromambaURL, "/") + "/micromamba-" + platform
-	published, err := download(ctx, url+".sha256", io.Discard)
+	published, err := download(ctx, url+".sha256")
 	if err != nil {
 		return err
 	}
-	program, err := download(ctx, url, in.Progress)
+	program, err := download(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -90,7 +96,7 @@ func (in Installer) fetchMicromamba(ctx context.Context, dir string) error {
 	return os.WriteFile(filepath.Join(dir, "micromamba"), program, 0o755)
 }
 
-func download(ctx context.Context, url string, progress io.Writer) ([]byte, error) {
+func download(ctx context.Context, url string) ([]byte, error) {
 	const maxBytes = 128 << 20 // Several times micromamba's size; a cut download fails its digest.
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
@@ -106,5 +112,5 @@ func download(ctx context.Context, url string, progress io.Writer) ([]byte, erro
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answered %s", url, response.Status)
 	}
-	return io.ReadAll(io.TeeReader(io.LimitReader(response.Body, maxBytes), &meter{out: progress}))
+	return io.ReadAll(io.LimitReader(response.Body, maxBytes))
 }

@@ -2,6 +2,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,6 +29,35 @@ type Installer struct {
 	Progress io.Writer
 	// MicromambaURL is the folder of the release to fetch when no conda is on PATH.
 	MicromambaURL string
+}
+
+// Default returns the installer of the cache that TABLEMOUNT_CACHE names, or of the user's own.
+func Default(progress io.Writer) (Installer, error) {
+	cache, err := defaultCache()
+	if err == nil {
+		cache, err = filepath.Abs(cache)
+	}
+	return In(cache, progress), err
+}
+
+// In returns the installer of a cache.
+func In(cache string, progress io.Writer) Installer {
+	return Installer{Cache: cache, Progress: progress, MicromambaURL: cmp.Or(os.Getenv("TABLEMOUNT_MICROMAMBA_URL"), MicromambaRelease)}
+}
+
+// Root's cache lies outside its home, which PostgreSQL's unprivileged user cannot enter.
+func defaultCache() (string, error) {
+	if dir := os.Getenv("TABLEMOUNT_CACHE"); dir != "" {
+		return dir, nil
+	}
+	if os.Geteuid() == 0 {
+		return "/var/cache/tablemount", nil
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("%w; set TABLEMOUNT_CACHE to a folder", err)
+	}
+	return filepath.Join(dir, "tablemount"), nil
 }
 
 // Postgres installs PostgreSQL, and returns the folder of its programs.
@@ -68,8 +98,7 @@ func (in Installer) once(ctx context.Context, name string, fill func(dir string)
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	fmt.Fprintf(in.Progress, "Installing %s into %s (once)\n", name, in.Cache)
-	if err := fill(dir); err != nil {
+	if err := in.Showing(name, "installing", func() error { return fill(dir) }); err != nil {
 		return "", fmt.Errorf("install %s: %w", name, err)
 	}
 	return dir, os.WriteFile(marker, nil, 0o644)
@@ -95,24 +124,5 @@ func (in Installer) buildVersitygw(ctx context.Context, dir string) error {
 	}
 	cmd := exec.CommandContext(ctx, compiler, "install", "github.com/versity/versitygw/cmd/versitygw@"+versitygwVersion)
 	cmd.Dir, cmd.Env = in.Cache, env
-	return in.run(cmd, "compiling the S3 server, which takes about two minutes")
-}
-
-// run shows the command's output, and a line now and then so that silence is not taken for a hang.
-func (in Installer) run(cmd *exec.Cmd, doing string) error {
-	progress := synchronized(in.Progress)
-	cmd.Stdout, cmd.Stderr = progress, progress
-	done := make(chan error, 1)
-	go func() { done <- cmd.Run() }()
-	for started := time.Now(); ; {
-		select {
-		case err := <-done:
-			if err != nil {
-				return fmt.Errorf("%s: %w (its output is above)", filepath.Base(cmd.Path), err)
-			}
-			return nil
-		case <-time.After(15 * time.Second):
-			fmt.Fprintf(progress, "  still %s (%s)\n", doing, time.Since(started).Round(time.Second))
-		}
-	}
+	return Quietly(cmd)
 }

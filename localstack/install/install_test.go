@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -20,8 +22,8 @@ import (
 
 // Tests that set PATH cannot run in parallel.
 
-// program stands in for micromamba: it prints how it was called and makes the prefix.
-const program = "#!/bin/sh\necho \"called $*\"\n/bin/mkdir -p \"$4\"\n"
+// program stands in for micromamba: it chatters, and notes in the prefix how it was called.
+const program = "#!/bin/sh\necho Linking\n/bin/mkdir -p \"$4\"\necho \"$*\" >\"$4/called\"\n"
 
 func digestOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
@@ -45,16 +47,17 @@ func release(t *testing.T, binary, digest string) (Installer, *httptest.Server) 
 }
 
 func TestMicromambaIsFetchedOnceAndUsed(t *testing.T) {
-	large := program + "exit\n" + strings.Repeat("#", 5<<20)
-	for _, digest := range []string{digestOf(large), strings.ToUpper(digestOf(large)) + "  micromamba\n"} {
-		in, server := release(t, large, digest)
+	for _, digest := range []string{digestOf(program), strings.ToUpper(digestOf(program)) + "  micromamba\n"} {
+		in, server := release(t, program, digest)
 		var progress strings.Builder
 		in.Progress = &progress
 
 		dir, err := in.condaEnv(t.Context(), "first", "postgresql=1.2")
 		require.NoError(t, err)
-		assert.Contains(t, progress.String(), " MiB downloaded")
-		assert.Contains(t, progress.String(), "called create --yes --prefix "+dir+" --override-channels --channel conda-forge postgresql=1.2")
+		assert.Regexp(t, `^first: installing\nmicromamba-\S+: installing\nmicromamba-\S+: done \(\d+ s\)\nfirst: done \(\d+ s\)\n$`, progress.String())
+		called, err := os.ReadFile(filepath.Join(dir, "called"))
+		require.NoError(t, err)
+		assert.Equal(t, "create --yes --prefix "+dir+" --override-channels --channel conda-forge postgresql=1.2\n", string(called))
 
 		server.Close()
 		_, err = in.condaEnv(t.Context(), "second", "openjdk=3")
@@ -129,4 +132,24 @@ func TestAFolderOfTheSameNameIsNotOverwritten(t *testing.T) {
 		require.ErrorContains(t, err, "not made by tablemount")
 	}
 	assert.DirExists(t, theirs)
+}
+
+func TestAFailedPartStopsTheOthersAndShowsTheEndOfItsOutput(t *testing.T) {
+	t.Parallel()
+	in := Installer{Cache: t.TempDir(), Progress: io.Discard}
+	begun := filepath.Join(in.Cache, "begun")
+	part := func(name, script string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			_, err := in.once(ctx, name, func(string) error { return Quietly(exec.CommandContext(ctx, "sh", "-c", script, "sh", begun)) })
+			return err
+		}
+	}
+	// The first can only fail once the second has begun, and the second only ends when it is stopped.
+	err := Together(t.Context(),
+		part("broken", `until [ -e "$1" ]; do sleep 0.01; done; echo early; seq 100; echo no such package >&2; exit 3`),
+		part("slow", `touch "$1"; exec sleep 3600`))
+	require.ErrorContains(t, err, "install broken: sh: exit status 3")
+	assert.ErrorContains(t, err, "100\nno such package")
+	assert.NotContains(t, err.Error(), "early")
+	assert.NoFileExists(t, filepath.Join(in.Cache, "slow", ".installed"))
 }

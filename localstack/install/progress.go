@@ -1,43 +1,68 @@
 package install
 
 import (
+	"context"
 	"fmt"
-	"io"
-	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// synchronized makes w safe for concurrent writes. A file already is, and is
-// returned as it is so that a child process can tell when it is a terminal.
-func synchronized(w io.Writer) io.Writer {
-	if _, isFile := w.(*os.File); isFile {
-		return w
+// Together runs steps side by side. The first to fail stops the others.
+func Together(ctx context.Context, steps ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, step := range steps {
+		group.Go(func() error { return step(ctx) })
 	}
-	return &lockedWriter{w: w}
+	return group.Wait()
 }
 
-type lockedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *lockedWriter) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.w.Write(p)
-}
-
-// meter counts a download's bytes and reports every few megabytes.
-type meter struct {
-	out   io.Writer
-	bytes int
-}
-
-func (m *meter) Write(p []byte) (int, error) {
-	const step = 4 << 20
-	if (m.bytes+len(p))/step > m.bytes/step {
-		fmt.Fprintf(m.out, "  %d MiB downloaded\n", (m.bytes+len(p))>>20)
+// Into makes a step of one of an Installer's methods.
+func Into[T any](result *T, install func(context.Context) (T, error)) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		*result, err = install(ctx)
+		return err
 	}
-	m.bytes += len(p)
-	return len(p), nil
+}
+
+// Showing says when a part's work begins and when it has succeeded. A line each minute keeps the silence between from being taken for a hang.
+func (in Installer) Showing(part, doing string, work func() error) error {
+	in.say("%s: %s", part, doing)
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for began := time.Now(); ; {
+		select {
+		case err := <-done:
+			if err == nil {
+				in.say("%s: done (%.0f s)", part, time.Since(began).Seconds())
+			}
+			return err
+		case <-time.After(time.Minute):
+			in.say("%s: still %s (%.0f min)", part, doing, time.Since(began).Minutes())
+		}
+	}
+}
+
+var saying sync.Mutex
+
+func (in Installer) say(format string, args ...any) {
+	saying.Lock()
+	defer saying.Unlock()
+	fmt.Fprintf(in.Progress, format+"\n", args...)
+}
+
+// Quietly runs a command, and shows the end of its output only in its error.
+func Quietly(cmd *exec.Cmd) error {
+	const shownLines = 40
+	cmd.WaitDelay = time.Second // the children of a cancelled compiler hold its output open
+	output, err := cmd.CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, strings.Join(lines[max(0, len(lines)-shownLines):], "\n"))
 }

@@ -25,7 +25,7 @@ func (in Installer) Python(ctx context.Context, name string, requirements []byte
 		// -I keeps the user's own packages from counting as installed.
 		pip := exec.CommandContext(ctx, filepath.Join(dir, "bin", "python"), "-I", "-m", "pip", "install", "--quiet",
 			"--no-deps", "--no-compile", "--disable-pip-version-check", "--root-user-action=ignore", "--requirement", list)
-		return in.run(pip, "installing "+name)
+		return Quietly(pip)
 	})
 	return filepath.Join(dir, "bin", "python"), err
 }

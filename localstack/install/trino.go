@@ -56,7 +56,7 @@ func (in Installer) maven(ctx context.Context) (path string, env []string, err e
 }
 
 // fetch puts one of Maven Central's artifacts, given as group:artifact:version:packaging, in a repository, and returns its path.
-func (in Installer) fetch(ctx context.Context, repository, artifact, doing string) (string, error) {
+func (in Installer) fetch(ctx context.Context, repository, artifact string) (string, error) {
 	mvn, env, err := in.maven(ctx)
 	if err == nil {
 		err = os.MkdirAll(repository, 0o755)
@@ -68,7 +68,7 @@ func (in Installer) fetch(ctx context.Context, repository, artifact, doing strin
 	maven.Dir, maven.Env = repository, append(os.Environ(), env...)
 	parts := strings.Split(artifact, ":")
 	group, name, version := strings.ReplaceAll(parts[0], ".", "/"), parts[1], parts[2]
-	return filepath.Join(repository, group, name, version, name+"-"+version+"."+parts[3]), in.run(maven, doing)
+	return filepath.Join(repository, group, name, version, name+"-"+version+"."+parts[3]), Quietly(maven)
 }
 
 // Jars installs jars from Maven Central, each given as group:artifact:version, and returns their folder.
@@ -78,7 +78,7 @@ func (in Installer) Jars(ctx context.Context, name string, artifacts ...string) 
 		repository := filepath.Join(dir, "download")
 		defer os.RemoveAll(repository)
 		for _, artifact := range artifacts {
-			jar, err := in.fetch(ctx, repository, artifact+":jar", "downloading "+artifact)
+			jar, err := in.fetch(ctx, repository, artifact+":jar")
 			if err == nil {
 				err = os.Rename(jar, filepath.Join(dir, filepath.Base(jar)))
 			}
@@ -93,7 +93,7 @@ func (in Installer) Jars(ctx context.Context, name string, artifacts ...string) 
 func (in Installer) fetchTrino(ctx context.Context, dir string) error {
 	repository := filepath.Join(dir, "download")
 	defer os.RemoveAll(repository)
-	archive, err := in.fetch(ctx, repository, "io.trino:trino-server:"+recentTrinoVersion+":tar.gz", "downloading Trino, which is 800 MB")
+	archive, err := in.fetch(ctx, repository, "io.trino:trino-server:"+recentTrinoVersion+":tar.gz")
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (in Installer) fetchTrino(ctx context.Context, dir string) error {
 		return fmt.Errorf("%s: %w", filepath.Base(archive), err)
 	}
 	// The plugins share their jars by hard links, so none can be unpacked alone.
-	return in.run(exec.CommandContext(ctx, "tar", "-xzf", archive, "-C", dir, "--strip-components=1", "--no-same-owner"), "unpacking Trino")
+	return Quietly(exec.CommandContext(ctx, "tar", "-xzf", archive, "-C", dir, "--strip-components=1", "--no-same-owner"))
 }
 
 func checkDigest(path, want string) error {

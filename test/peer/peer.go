@@ -2,12 +2,10 @@
 package peer
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"os"
 
-	"github.com/tablemount/tablemount/localstack"
 	"github.com/tablemount/tablemount/localstack/install"
 )
 
@@ -22,7 +20,7 @@ var (
 
 // Path returns where the program is, installing it the first time.
 func (p Peer) Path(ctx context.Context) (string, error) {
-	installer, err := newInstaller()
+	installer, err := install.Default(os.Stderr)
 	if err != nil {
 		return "", err
 	}
@@ -38,7 +36,7 @@ func Python(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	installer, err := newInstaller()
+	installer, err := install.Default(os.Stderr)
 	if err != nil {
 		return "", err
 	}
@@ -56,7 +54,7 @@ type Spark struct{ Python, Java, Jars string }
 
 // InstallSpark installs it the first time. It runs on the Java of the stack's Trino.
 func InstallSpark(ctx context.Context) (spark Spark, err error) {
-	installer, err := newInstaller()
+	installer, err := install.Default(os.Stderr)
 	if err != nil {
 		return spark, err
 	}
@@ -68,12 +66,4 @@ func InstallSpark(ctx context.Context) (spark Spark, err error) {
 		spark.Python, err = Python(ctx, "pyspark")
 	}
 	return spark, err
-}
-
-func newInstaller() (install.Installer, error) {
-	stack, err := localstack.Default()
-	return install.Installer{
-		Cache: stack.Cache, Progress: os.Stderr,
-		MicromambaURL: cmp.Or(os.Getenv("TABLEMOUNT_MICROMAMBA_URL"), install.MicromambaRelease),
-	}, err
 }
