@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [engines, fixture, glue, localstack, schemathesis]
+  build-tags: [engines, fixture, glue, localstack, schemathesis, upgrade]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -2,7 +2,7 @@
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE := dist/release
 
-.PHONY: dist test-install bin/goapi test-api contract promise fixture
+.PHONY: dist test-install test-upgrade bin/goapi test-api contract promise fixture
 
 dist: ## Write the CLI's archives, the Lambda zips and SHA256SUMS to dist/release
 	go run ./release -out $(RELEASE) -version '$(VERSION)' -ldflags '$(LDFLAGS)' -platforms '$(PLATFORMS)' -functions '$(FUNCTIONS)'
@@ -26,3 +26,10 @@ contract: ## Refresh contract/ from the code; a breaking change needs BREAKING=1
 
 fixture: up ## Record a database of the newest schema for the upgrade test
 	go test -count=1 -tags fixture -run '^TestRecordAFixture$$' ./test/compat
+
+# The last release. The checkout needs its history.
+RELEASED ?= 7465f65
+test-upgrade: build ## Store every kind of table with the last release, upgrade, and follow them with its CLI
+	source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; git archive '$(RELEASED)' | tar -x -C "$$source"; \
+		go -C "$$source" build -o $(abspath bin/released) ./cmd/tablemount
+	RELEASED_BINARY=$(abspath bin/released) CURRENT_BINARY=$(abspath bin/tablemount) $(GO_TEST) -timeout 20m -tags upgrade ./test/upgrade
