@@ -118,7 +118,7 @@ func checkPartKeys(file record.File, keys []string) error {
 
 // ChangeParts applies changes to an uploaded folder, whose lock the caller holds. They count from the first Sync after
 // a call without More. Repeating a call changes nothing more.
-func (f *Files) ChangeParts(ctx context.Context, lock *postgres.Lock, file record.File, changes PartChanges) error {
+func (f *Files) ChangeParts(ctx context.Context, lock *postgres.Lock, file record.File, changes PartChanges, commit Commit) error {
 	if err := checkPartKeys(file, changes.keys()); err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (f *Files) ChangeParts(ctx context.Context, lock *postgres.Lock, file recor
 		}
 	}
 	if len(uploads)+len(changes.Remove) > 0 {
-		if err := f.applyParts(ctx, lock, file, uploads, changes.Remove); err != nil {
+		if err := f.applyParts(ctx, lock, file, uploads, changes.Remove, commit); err != nil {
 			return err
 		}
 	}
@@ -141,6 +141,9 @@ func (f *Files) ChangeParts(ctx context.Context, lock *postgres.Lock, file recor
 	}
 	return refusal.At(refusal.StageWriteFile, f.Store.Put(ctx, file.Bucket, file.Key+sentMarker, "", strings.NewReader("")))
 }
+
+// Commit hands a change's audit event to the write that records the change.
+type Commit func(ctx context.Context, write func(record.AuditEvent) error) error
 
 // stagedPart is an upload that is whole.
 type stagedPart struct {
@@ -173,8 +176,8 @@ func (f *Files) uploadsFor(ctx context.Context, file record.File, changes PartCh
 	return slices.DeleteFunc(staged, func(p stagedPart) bool { return p.Key == "" }), err
 }
 
-func (f *Files) applyParts(ctx context.Context, lock *postgres.Lock, file record.File, staged []stagedPart, removed []string) error {
-	// Until a key is settled it has no hash, so that a client sends it again whichever content it wants there.
+func (f *Files) applyParts(ctx context.Context, lock *postgres.Lock, file record.File, staged []stagedPart, removed []string, commit Commit) error {
+	// Until a key is in place it has no hash, so that a client sends it again whichever content it wants there.
 	var sent, unsure []postgres.SentPart
 	for _, p := range staged {
 		sent, unsure = append(sent, p.SentPart), append(unsure, postgres.SentPart{Key: p.Key})
@@ -202,7 +205,7 @@ func (f *Files) applyParts(ctx context.Context, lock *postgres.Lock, file record
 	if err != nil {
 		return refusal.At(refusal.StageWriteFile, err)
 	}
-	if err := lock.SetSentParts(ctx, file.ID, sent, removed); err != nil {
+	if err := commit(ctx, func(e record.AuditEvent) error { return lock.Recording(e).SetSentParts(ctx, file.ID, sent, removed) }); err != nil {
 		return err
 	}
 	// The record goes first: a repeat must not find an upload without its bytes. The bucket's own rule is for what a failure leaves.

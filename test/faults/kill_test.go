@@ -1,13 +1,19 @@
 package faults_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/files"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/shared/trigger"
 	"github.com/tablemount/tablemount/test/harness"
@@ -119,4 +125,21 @@ func TestADeadHoldersLockExpires(t *testing.T) {
 	require.NotEmpty(t, r.Stored("SELECT name FROM locks"))
 	assert.Zero(t, r.Sweep().Busy)
 	assert.Equal(t, content{good, 2}.rows(), r.Contents(table))
+}
+
+func TestAPartOfAnUploadedFolderIsAuditedExactlyIfItIsRecorded(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	folder := harness.File{Description: harness.Decode[files.Description](r.Analyst.Do(http.MethodPost, "folders", map[string]string{"name": "days"}), http.StatusCreated)}
+	const text = "k\n1\n"
+	for n, struckAt := 1, "none yet"; struckAt != ""; n++ {
+		plan := harness.Decode[files.UploadPlan](r.Analyst.Do(http.MethodPost, "uploads", files.UploadRequest{Reference: folder.Reference, Size: int64(len(text))}), http.StatusCreated)
+		_, err := r.S3.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &r.Bucket, Key: &r.Stored("SELECT key FROM uploads WHERE id = '" + plan.ID + "'")[0], Body: strings.NewReader(text)})
+		require.NoError(t, err)
+		changes := files.PartChanges{More: true, Put: []files.PartUpload{{Key: fmt.Sprint(n, ".csv"), Upload: plan.ID, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(text)))}}}
+		struckAt = r.killAt(n, func() { r.try(http.MethodPost, folder.Path("parts"), changes) })
+		r.skipLeases()
+		require.Len(t, r.Audit(record.ActionFileWrite), len(r.Stored("SELECT key FROM sent_parts WHERE sha256 <> ''")), "killed at %s", struckAt)
+	}
+	require.Greater(t, len(r.Audit(record.ActionFileWrite)), 1, "a kill came after the record")
 }
