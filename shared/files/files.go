@@ -187,7 +187,7 @@ func (f *Files) Find(ctx context.Context, caller auth.Caller, wanted Filter, pag
 
 // Namesakes returns the uploads of that name that the caller owns or maintains, of which a new one may be meant as a version.
 func (f *Files) Namesakes(ctx context.Context, caller auth.Caller, name string) ([]Description, error) {
-	files, err := f.DB.KeptUploadsNamed(ctx, caller.Address, caller.Handles(), name)
+	files, err := f.DB.UploadsNamed(ctx, caller.Address, caller.Handles(), name)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func (t *Tables) CatchUp(ctx context.Context, fileID string) error {
 }
 
 func isObstructed(sub record.Subscription) bool {
-	return sub.Waiting != nil && objectstore.IsOutOfReach(&refusal.Refusal{Code: sub.Waiting.Code})
+	return sub.Waiting != nil && objectstore.MeansOutOfReach(sub.Waiting.Code)
 }
 
 // Obstruct has a file's subscriptions wait, because its bucket is out of reach. One that is busy is told the next time.

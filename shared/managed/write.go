@@ -22,7 +22,7 @@ type WriteRequest struct {
 	Mode      record.Mode      `json:"mode,omitempty" enum:"append,replace,upsert,delete" doc:"append unless given. Only administrators replace and delete"`
 	Reference string           `json:"reference,omitempty" doc:"The file to load"`
 	Version   int              `json:"version,omitempty" minimum:"0" doc:"The version to load, instead of the current one"`
-	Accept    bool             `json:"accept,omitempty" doc:"Load a file that has none of the table's columns or, as its owner, one that fails a check, this once"`
+	Accept    bool             `json:"accept,omitempty" doc:"Load a file that has none of the table's columns or, as its owner or a maintainer, one that fails a check, this once"`
 	Widen     bool             `json:"widen,omitempty" doc:"Let text turn a typed column into VARCHAR"`
 	Columns   []ColumnChoice   `json:"columns,omitempty" doc:"Choices for new columns, and wider types for existing ones"`
 	Options   report.Overrides `json:"options,omitzero" doc:"How to read the file. Left out, as the table has read that file so far"`

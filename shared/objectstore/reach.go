@@ -63,7 +63,12 @@ const (
 // IsOutOfReach reports that a bucket is set up in a way that the service does not read.
 func IsOutOfReach(err error) bool {
 	refused := refusal.In(err)
-	return refused != nil && (refused.Code == codeOtherRegion || refused.Code == codeRequesterPays)
+	return refused != nil && MeansOutOfReach(refused.Code)
+}
+
+// MeansOutOfReach is IsOutOfReach for a refusal of which only the code was kept.
+func MeansOutOfReach(code refusal.Code) bool {
+	return code == codeOtherRegion || code == codeRequesterPays
 }
 
 // diagnose names the setting for which somebody else's bucket could not be listed, or else returns the error.

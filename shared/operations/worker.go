@@ -37,7 +37,7 @@ func (r *Runner) Run(ctx context.Context, id string) error {
 		return err
 	})
 	// Work that has used up its invocation goes on in another at once, and not when its message comes back.
-	if err != nil && w.advanced.Load() && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && w.advanced && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		sending, cancel := registry.AfterFailure(ctx)
 		defer cancel()
 		return r.send(sending, id)
@@ -56,33 +56,32 @@ type shift struct {
 	op    record.Operation
 	tries int
 	// advanced is set once the next invocation need not do just what this one did.
-	advanced atomic.Bool
+	advanced bool
 }
 
 // runTask runs the task once, and stores what it learns on the way, since no time may be left afterwards.
 func (w *shift) runTask(ctx context.Context, job *stored) (failure error) {
 	begun, noted := *job, w.op
+	var advanced atomic.Bool // by this try
 	hearing := invocation.Hearing(ctx, func(to record.Advance) {
 		if w.lock.AdvanceOperation(ctx, noted.ID, to) == nil { // or else the next step says it
-			w.advanced.Store(true)
+			advanced.Store(true)
 		}
 	})
 	overran := func(steps []string) {
-		if w.tries > 0 || (len(steps) == 0 && w.advanced.Load()) {
+		hadWholeInvocation, backfilling := w.tries == 0, len(steps) == 0 && advanced.Load()
+		if !hadWholeInvocation || backfilling {
 			return
 		}
 		job.Overruns, noted.Attempts = begun.Overruns.after(steps), 0
 		noted.Task, _ = json.Marshal(job) // it was decoded from JSON
 		if w.lock.SaveOperation(ctx, noted) == nil {
-			w.advanced.Store(true)
+			advanced.Store(true)
 		}
 	}
-	before := w.advanced.Swap(false)
 	w.timed(hearing, begun.Overruns, overran, func(ctx context.Context) { w.op.Result, failure = runStored(ctx, w.Runner, begun) })
-	if w.advanced.Load() {
-		w.op.Attempts = 1
-	} else {
-		w.advanced.Store(before)
+	if advanced.Load() {
+		w.advanced, w.op.Attempts = true, 1
 	}
 	return failure
 }

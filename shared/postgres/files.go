@@ -71,13 +71,9 @@ func (db *DB) Files(ctx context.Context, filter FileFilter, page record.Page) ([
 	}.page(ctx, db, page, filter.Owner, text(string(filter.Kind)), containing(filter.Search), id, version, containing(beforeVersion), filter.Persona, filter.Handles[:])
 }
 
-// UploadsNamed returns the resources and assets of an owner that have a name, in any case, the last changed first.
-func (db *DB) UploadsNamed(ctx context.Context, owner, name string) ([]record.File, error) {
-	return db.KeptUploadsNamed(ctx, owner, nil, name)
-}
-
-// KeptUploadsNamed is UploadsNamed that also has those which name one of the handles as a maintainer.
-func (db *DB) KeptUploadsNamed(ctx context.Context, owner string, handles []string, name string) ([]record.File, error) {
+// UploadsNamed returns the resources and assets that have a name, in any case, the last changed first.
+// They are an owner's, or name one of the handles as a maintainer.
+func (db *DB) UploadsNamed(ctx context.Context, owner string, handles []string, name string) ([]record.File, error) {
 	return records[record.File](ctx, db, `SELECT `+fileColumns+` FROM files
 		WHERE (owner = $1 OR (maintained AND maintainers && $3)) AND kind <> 'object' AND lower($2) = ANY(string_to_array(folded_name, E'\n'))
 			AND NOT deleted AND head > 0 AND mode = '' ORDER BY changed_at DESC, id`, owner, text(name), handles)

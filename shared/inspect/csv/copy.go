@@ -11,6 +11,7 @@ import (
 	"github.com/tablemount/tablemount/shared/inspect/internal/copies"
 	"github.com/tablemount/tablemount/shared/inspect/report"
 	"github.com/tablemount/tablemount/shared/internal/columnar"
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -70,7 +71,7 @@ func newCaster(out *columnar.Writer, columns []report.Column, rows int64) *caste
 
 func castOf(column report.Column) castColumn {
 	precision, scale, _ := column.Type.Decimal()
-	cast := castColumn{Column: column, mark: '.', scale: scale, short: precision <= shortDecimal}
+	cast := castColumn{Column: column, mark: '.', scale: scale, short: precision <= sqltype.ShortDecimal}
 	if column.Notation == report.DecimalComma {
 		cast.mark = ','
 	}

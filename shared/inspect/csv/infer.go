@@ -5,6 +5,7 @@ import (
 
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/inspect/report"
+	"github.com/tablemount/tablemount/shared/internal/sqltype"
 )
 
 // typer chooses one column's type.
@@ -123,18 +124,15 @@ func (t *typer) numberTypes(whole, scale int) []report.Type {
 	n := t.chooseMark(strict)
 	const mostTypedDecimals = 9
 	switch {
-	case n.Exponent.Found(), t.inSheet && (n.Scale > mostTypedDecimals || n.Whole+n.Scale > shortDecimal): // a workbook calculates in DOUBLE
+	case n.Exponent.Found(), t.inSheet && (n.Scale > mostTypedDecimals || n.Whole+n.Scale > sqltype.ShortDecimal): // a workbook calculates in DOUBLE
 		return []report.Type{report.Double}
 	case !n.Fraction.Found() && scale == 0:
 		return []report.Type{report.Bigint}
 	}
 	// Room to spare costs nothing up to 18 digits, and keeps the type from changing with each version.
 	scale = min(max(scale, n.Scale), values.MaxDigits)
-	if max(whole, n.Whole)+scale <= shortDecimal {
-		return []report.Type{report.DecimalType(shortDecimal, scale)}
+	if max(whole, n.Whole)+scale <= sqltype.ShortDecimal {
+		return []report.Type{report.DecimalType(sqltype.ShortDecimal, scale)}
 	}
 	return []report.Type{report.DecimalType(values.MaxDigits, scale)}
 }
-
-// shortDecimal is the most digits of a DECIMAL that is stored as an integer.
-const shortDecimal = 18

@@ -16,7 +16,7 @@ type Trait struct {
 
 // Fit is the narrowest type of some values.
 type Fit struct {
-	// Type may be or hold Void and EmptyObject. It is empty if the values do not fit the type that is declared.
+	// Type may be or hold Void, or a ROW without fields. It is empty if the values do not fit the type that is declared.
 	Type Type `json:"type"`
 	// Digits is at least how many a number has before its point, or 0 if only the type says.
 	Digits int `json:"digits,omitempty"`
@@ -27,11 +27,8 @@ type Fit struct {
 	Remarks []string `json:"remarks,omitempty"`
 }
 
-// These stand in a Fit for what has shown no type yet.
-const (
-	Void        Type = "UNKNOWN"
-	EmptyObject Type = "ROW()"
-)
+// Void stands in a Fit for what has shown no type yet.
+const Void Type = "UNKNOWN"
 
 // YesAndNo is the notation, in a Trait, of a column whose Y or N is an answer.
 const YesAndNo Notation = "yes_and_no"

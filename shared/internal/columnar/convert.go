@@ -32,7 +32,7 @@ func converter(from sqltype.DataType, to *shape) func(parquet.Value) (parquet.Va
 	case from.Base == to.Base && !decimals:
 		return func(v parquet.Value) (parquet.Value, error) { return v, nil }
 	}
-	short := decimals && from.Scale == to.Scale && to.Precision <= 18 && !to.narrow
+	short := decimals && from.Scale == to.Scale && to.Precision <= sqltype.ShortDecimal && !to.narrow
 	return func(v parquet.Value) (parquet.Value, error) {
 		if short && v.Kind() == parquet.Int64 {
 			return v, nil

@@ -96,7 +96,7 @@ func decimalLeaf(t sqltype.DataType) (parquet.Node, conversion) {
 	switch {
 	case t.Precision <= 9:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type), parsed(parseInteger(t.Scale), int32Value)
-	case t.Precision <= 18:
+	case t.Precision <= sqltype.ShortDecimal:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type), parsed(parseInteger(t.Scale), parquet.Int64Value)
 	}
 	return parquet.Decimal(t.Scale, t.Precision, parquet.FixedLenByteArrayType(wideDecimalBytes)), parsed(parseWideDecimal(t.Scale), parquet.FixedLenByteArrayValue)

@@ -61,7 +61,7 @@ func widenParts(a, b sqltype.DataType, known report.Fit) (_ sqltype.DataType, po
 }
 
 func widenScalars(a, b report.Type, known report.Fit) (_ report.Type, possible bool) {
-	const binary, shortDecimal = "VARBINARY", 18
+	const binary = "VARBINARY"
 	wholeA, scaleA, exactA := a.Digits()
 	wholeB, scaleB, exactB := b.Digits()
 	scale, whole := max(scaleA, scaleB), known.Digits
@@ -82,8 +82,8 @@ func widenScalars(a, b report.Type, known report.Fit) (_ report.Type, possible b
 		return a, true
 	case !b.IsInteger() && scaleB == scale && wholeB >= whole:
 		return b, true
-	case whole+scale <= shortDecimal:
-		return report.DecimalType(shortDecimal, scale), true
+	case whole+scale <= sqltype.ShortDecimal:
+		return report.DecimalType(sqltype.ShortDecimal, scale), true
 	case whole+scale <= values.MaxDigits:
 		return report.DecimalType(values.MaxDigits, scale), true
 	}

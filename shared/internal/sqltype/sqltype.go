@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// ShortDecimal is the most digits of a DECIMAL that is stored as an integer.
+const ShortDecimal = 18
+
 // DataType is the type of a column, taken apart.
 type DataType struct {
 	// Base is the type without its parameters, such as DECIMAL, ROW or TIMESTAMP WITH TIME ZONE.
