@@ -31,11 +31,19 @@ func (s *session) findFile(ctx context.Context, word string) (client.File, error
 	case err != nil:
 		return client.File{}, err
 	case len(found) == 0:
-		return client.File{}, notFound("file_not_found", "You have no file named %q. tablemount files lists them.", word)
+		return client.File{}, notFound("file_not_found", "You have no file named %q. %s", word, s.whichFile(ctx, me, word))
 	case len(found) > 1:
 		return client.File{}, severalFiles(found)
 	}
 	return found[0], nil
+}
+
+// whichFile says where to look for a name that no file has. It only advises, so a failed look-up counts as no match.
+func (s *session) whichFile(ctx context.Context, me client.Caller, word string) string {
+	if tables, _ := s.tablesCalled(ctx, me, word, ""); len(tables) == 1 && tables[0].File.Yours {
+		return fmt.Sprintf("That is a table; give its file, %q.", tables[0].File.Label)
+	}
+	return "tablemount files lists them."
 }
 
 func severalFiles(found []client.File) error {
@@ -52,11 +60,7 @@ func (s *session) findTable(ctx context.Context, word, connection string) (clien
 	if err != nil {
 		return client.Table{}, err
 	}
-	name := strings.ToLower(word)
-	found, err := s.tablesNamed(ctx, name, connection)
-	if err == nil && len(found) == 0 {
-		found, err = s.tablesNamed(ctx, me.Persona+"_"+name, connection)
-	}
+	found, err := s.tablesCalled(ctx, me, word, connection)
 	switch {
 	case err != nil:
 		return client.Table{}, err
@@ -81,6 +85,16 @@ func (s *session) whatElse(ctx context.Context, word string) string {
 		}
 	}
 	return "tablemount tables lists them."
+}
+
+// tablesCalled is tablesNamed for a name that may lack the persona's prefix.
+func (s *session) tablesCalled(ctx context.Context, me client.Caller, word, connection string) ([]client.Table, error) {
+	name := strings.ToLower(word)
+	found, err := s.tablesNamed(ctx, name, connection)
+	if err == nil && len(found) == 0 {
+		return s.tablesNamed(ctx, me.Persona+"_"+name, connection)
+	}
+	return found, err
 }
 
 func (s *session) tablesNamed(ctx context.Context, name, connection string) ([]client.Table, error) {

@@ -113,7 +113,7 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 // deliver stores a local file, and says what that did.
 func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSource, earlier *client.Table, request client.Registration) (stored, error) {
 	if source.local != nil && earlier == nil {
-		if err := s.requireTableConnection(ctx, request.Connection); err != nil {
+		if err := m.requireRoom(ctx, s, source, request.Connection); err != nil {
 			return stored{}, err
 		}
 	}
@@ -144,6 +144,30 @@ func (m *mountCommand) register(ctx context.Context, s *session, file stored, ea
 	}
 	table, err := s.Register(ctx, file.Reference, request)
 	return mounted{table, file.Change, file.TableChanges}, err
+}
+
+// requireRoom refuses a new table before its upload, which would be left behind, and asks before one takes a team's table from them.
+func (m *mountCommand) requireRoom(ctx context.Context, s *session, source mountSource, connection string) error {
+	name, unnamed := source.tableName(m.name)
+	if err := s.requireTableConnection(ctx, connection); err != nil || unnamed != nil || m.allSheets {
+		return err
+	}
+	holders, err := s.tablesNamed(ctx, name, connection)
+	if err != nil || len(holders) == 0 {
+		return err
+	}
+	held, wayOut := holders[0], "Choose another --name. To carry that table on, ask to be a maintainer of its file."
+	if held.CanUnregister {
+		file, _ := s.File(ctx, held.File.Reference) // one that is gone has no team
+		if source.me.Admin || !onTeam(source.me, file) || m.choices.flags.Changed("replace") {
+			return nil
+		}
+		wayOut = "Give --replace to put a table of your own in its place, without its choices and its history."
+		if file.Kind == client.Resource {
+			wayOut = fmt.Sprintf("Give --as %q to send this as its next version. %s", file.Name, wayOut)
+		}
+	}
+	return refusal.ProblemOf(refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", held.QueryTable, held.RegisteredBy, held.File.Label), wayOut))
 }
 
 // requireTableConnection catches a mistyped connection before an upload moves the file's other tables.

@@ -86,7 +86,7 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 	}
 	request, err := m.request(ctx, s, earlier, true)
 	if err == nil && earlier == nil {
-		err = s.requireTableConnection(ctx, request.Connection)
+		err = m.requireRoom(ctx, s, source, request.Connection)
 	}
 	if err != nil {
 		return err
@@ -221,12 +221,8 @@ func (m *mountCommand) openFolder(ctx context.Context, s *session, directory str
 		return source, err
 	}
 	source.folder = cmp.Or(m.upload.as, filepath.Base(directory))
-	if source.me, err = s.Me(ctx); err != nil {
-		return source, err
-	}
-	named, err := s.filesNamed(ctx, client.Resource, source.me, source.folder)
-	if err == nil {
-		source.files, err = s.withTables(ctx, keep(named, func(f client.File) bool { return f.Mode == client.All }))
+	if source.me, err = s.Me(ctx); err == nil {
+		source.files, err = m.namesakes(ctx, s, source)
 	}
 	return source, err
 }

@@ -26,8 +26,11 @@ type fileWithTables struct {
 }
 
 func (source mountSource) name() string {
-	if source.local != nil {
+	switch {
+	case source.local != nil:
 		return source.local.name
+	case source.folder != "":
+		return source.folder
 	}
 	return source.files[0].Name
 }
@@ -67,8 +70,8 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 	files := make([]client.File, 1)
 	switch {
 	case source.local != nil:
-		files, err = s.filesNamed(ctx, client.Resource, source.me, source.local.name)
-		files = keep(files, func(f client.File) bool { return f.Mode != client.All })
+		source.files, err = m.namesakes(ctx, s, source)
+		return source, err
 	case inS3(word):
 		var at client.Location
 		if at, err = m.locationInS3(ctx, s, source.me, word); err == nil {
@@ -81,6 +84,30 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 		source.files, err = s.withTables(ctx, files)
 	}
 	return source, err
+}
+
+// namesakes returns the stored files that a local file or folder may be a version of: the caller's own, or else those that they maintain.
+// An own one does not hide the team's whose table is asked for, which would then be replaced instead of continued.
+func (m *mountCommand) namesakes(ctx context.Context, s *session, source mountSource) ([]fileWithTables, error) {
+	named, err := s.FilesNamed(ctx, client.Resource, "", source.name())
+	if err != nil {
+		return nil, err
+	}
+	kept, err := s.withTables(ctx, keep(named, func(f client.File) bool {
+		return onTeam(source.me, f) && (f.Mode == client.All) == (source.folder != "")
+	}))
+	own := keep(kept, func(f fileWithTables) bool { return f.Owner == source.me.Address })
+	switch {
+	case len(own) == 0:
+		return kept, err
+	case m.name == "" && slices.ContainsFunc(own, func(f fileWithTables) bool { return len(f.tables) > 0 }):
+		return own, err
+	}
+	name, _ := source.tableName(m.name)
+	asked := func(t client.Table) bool {
+		return t.Name() == name || t.Name() == m.name || (m.allSheets && strings.HasPrefix(t.Name(), name+"_"))
+	}
+	return append(own, keep(kept, func(f fileWithTables) bool { return f.Owner != source.me.Address && slices.ContainsFunc(f.tables, asked) })...), err
 }
 
 func (s *session) withTables(ctx context.Context, files []client.File) (found []fileWithTables, err error) {

@@ -14,11 +14,19 @@ func TestAColleagueRunsTheOwnersCommandsAndKeepsTheSameTable(t *testing.T) {
 	d := deploy(t)
 	owner, colleague := d.Analyst.Shell(), d.Other.Shell()
 	first := mount(owner, owner.Write("stores.csv", stores), "--typed")
+	assert.Contains(t, colleague.Run("mount", colleague.Write("stores.csv", stores)).Exits(conflict).Stderr, "ask to be a maintainer")
+	assert.Empty(t, harness.Printed[[]client.File](colleague, done, "files"), "nothing is uploaded for a name that is taken")
+	namesake := push(colleague, "stores.csv")
+
+	assert.Contains(t, owner.Run("files", "edit", "stores", "--maintainers", d.Other.Address).Exits(notFound).Stderr, `give its file, "stores.csv"`)
 	assert.Contains(t, owner.Run("files", "edit", "stores.csv", "--maintainers", d.Other.Address).Exits(done).Stdout, "maintained by "+d.Other.Address)
 	next := mount(colleague, colleague.Write("stores.csv", stores+"3,east\n"))
 	assert.Equal(t, []any{first.ID, 2, true, d.Analyst.Address}, []any{next.ID, next.Version, next.Typed, next.RegisteredBy})
+	assert.Contains(t, colleague.Run("mount", colleague.Write("monday.csv", stores), "--name", "stores").Exits(conflict).Stderr, `--as "stores.csv"`)
+	colleague.Run("files", "delete", string(namesake.Reference)).Exits(done)
 	assert.Equal(t, 3, push(colleague, colleague.Write("stores.csv", stores)).Version)
 	assert.False(t, harness.Printed[client.Table](colleague, done, "edit", "stores", "--reset").Typed)
+	assert.Equal(t, d.Other.Address, mount(colleague, "monday.csv", "--name", "stores", "--replace").RegisteredBy)
 }
 
 func TestAManagedTableIsFedFromS3ExportedAsItWasAndDropped(t *testing.T) {
