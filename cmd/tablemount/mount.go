@@ -21,6 +21,7 @@ type mountCommand struct {
 	choices              choiceFlags
 	watch                watchFlags
 	name, connection     string
+	missing              string
 	folder               folderFlags
 	reset, acceptColumns bool
 	replace, allSheets   bool
@@ -40,13 +41,15 @@ Run it again, and it writes a new version if the bytes differ and otherwise chan
 The table keeps its id, its name and every earlier choice that no flag changes.
 
 With --all, every matching file of a folder is a part of one table. A local folder is uploaded,
-and later runs send only what has changed, and remove what is no longer there.`,
+and later runs send only what has changed. If it lacks a file that was sent before, --missing must say
+whether that stays in the table.`,
 		Example: `  tablemount mount vendors.csv
   tablemount mount --typed --repair --name rebates 'Q3 export.csv'
   tablemount mount budget.xlsx --all-sheets
   tablemount mount s3://vendor-drops/acme/ --match 'keys_*.csv' --storage copy
   tablemount mount s3://vendor-drops/orders/ --match '**/*.csv' --all --typed
   tablemount mount ./exports --all
+  tablemount mount ./today --all --as exports --missing keep
   tablemount mount s3://vendor-drops/stock.csv --max-row-change 30% --unique sku --expect-every 26h
   curl -s https://example.com/feed.jsonl | tablemount mount - --as feed.jsonl
   table=$(tablemount mount --json vendors.csv | jq -r .query_table)`,
@@ -57,6 +60,8 @@ and later runs send only what has changed, and remove what is no longer there.`,
 	m.addConnectionFlag(cmd, &m.connection, "the connection's `name` (default: the table's own, $"+connectionVariable+", or your only one)")
 	cmd.Flags().StringVarP(&m.name, "name", "n", "", "the table's `name`, after your persona's prefix (default: the file's)")
 	m.folder.add(cmd)
+	cmd.Flags().StringVar(&m.missing, "missing", "", "`what` to do with the files that were sent before and that a local folder lacks: keep or remove")
+	restrict(cmd, "missing", "keep", "remove")
 	m.upload.add(cmd)
 	cmd.Flags().StringVar(&m.upload.key, "idempotency-key", "", "a `word` that makes a repeat of this command store no second version")
 	m.choices.add(cmd)

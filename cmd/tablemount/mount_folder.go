@@ -106,6 +106,7 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 // chooseParts returns the local files to send: those of --match, or else of the pattern that the stored folder was sent with.
 func (m *mountCommand) chooseParts(ctx context.Context, s *session, directory string, source mountSource, target *client.File, earlier *client.Table) (local client.LocalFolder, err error) {
 	var sent client.SentListing
+	local.OnMissing = m.removesMissing
 	if target != nil {
 		if sent, err = s.SentParts(ctx, target.Reference, client.Page{PerPage: record.MaxPerPage}); err != nil {
 			return local, err
@@ -126,10 +127,24 @@ func (m *mountCommand) chooseParts(ctx context.Context, s *session, directory st
 		return slices.ContainsFunc(sent.Parts, func(there client.SentPart) bool { return there.Key == p.Key })
 	})
 	if len(source.files) > 1 || !shared {
-		return local, misuse("%s may be over another folder called %s. Give --name %s to replace its files, or a new --name for a table of its own",
+		return local, misuse("%s may be over another folder called %s. Give --name %s to change its files, or a new --name for a table of its own",
 			earlier.QueryTable, source.folder, earlier.Name())
 	}
 	return local, nil
+}
+
+// removesMissing never guesses: a colleague's folder may have only the days that are theirs, and a removed file cannot be had back.
+func (m *mountCommand) removesMissing(keys []string) (bool, error) {
+	const mostNamed = 5
+	if m.missing != "" {
+		return m.missing == "remove", nil
+	}
+	named := strings.Join(keys[:min(len(keys), mostNamed)], ", ")
+	if len(keys) > mostNamed {
+		named += ", …"
+	}
+	return false, misuse("this folder lacks %s sent before: %s. Nothing was changed. Give --missing keep to add to what the table has, or --missing remove to make it match this folder",
+		counted(len(keys), "file"), named)
 }
 
 // localParts follows no link to a folder, and passes over what the service would ignore.

@@ -55,6 +55,8 @@ func (m *mountCommand) openSource(ctx context.Context, s *session, word string) 
 	switch local := !inS3(word) && !isReference(word); {
 	case m.folder != folderFlags{} && !inS3(word):
 		return source, misuse("--match, --all, --order-by and --ready-marker are for a folder")
+	case m.missing != "":
+		return source, misuse("--missing is for a local folder")
 	case !local && m.upload != uploadFlags{}:
 		return source, misuse("--as and --message are for a local file")
 	case local:
@@ -107,7 +109,9 @@ func (m *mountCommand) namesakes(ctx context.Context, s *session, source mountSo
 	asked := func(t client.Table) bool {
 		return t.Name() == name || t.Name() == m.name || (m.allSheets && strings.HasPrefix(t.Name(), name+"_"))
 	}
-	return append(own, keep(kept, func(f fileWithTables) bool { return f.Owner != source.me.Address && slices.ContainsFunc(f.tables, asked) })...), err
+	return append(own, keep(kept, func(f fileWithTables) bool {
+		return f.Owner != source.me.Address && slices.ContainsFunc(f.tables, asked)
+	})...), err
 }
 
 func (s *session) withTables(ctx context.Context, files []client.File) (found []fileWithTables, err error) {

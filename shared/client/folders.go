@@ -146,6 +146,8 @@ type LocalFolder struct {
 	Parts []LocalPart
 	// Match is the pattern by which they were chosen, if any. The service only keeps it for the next run.
 	Match string
+	// OnMissing is told, before anything changes, of the keys that only the uploaded folder has. If it is nil, they are removed.
+	OnMissing func(keys []string) (remove bool, err error)
 }
 
 type partUpload struct {
@@ -169,6 +171,12 @@ const (
 // the changes at once, at the end. After an error, calling it again goes on from where it stopped. Progress may be nil.
 func (c *Client) SendFolder(ctx context.Context, folder Reference, local LocalFolder, progress Progress) (sent SentFolder, err error) {
 	changed, removed, err := c.differences(ctx, folder, local.Parts)
+	if err == nil && len(removed) > 0 && local.OnMissing != nil {
+		var remove bool
+		if remove, err = local.OnMissing(removed); !remove {
+			removed = nil
+		}
+	}
 	if err != nil {
 		return sent, err
 	}

@@ -31,7 +31,8 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 
 	write("m=1/a b.csv", "k\n4\n")
 	require.NoError(t, os.Remove(filepath.Join(folder, "m=2/a.csv")))
-	assert.Contains(t, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(done).Stderr, "Sent 1 file of 2 and removed 1")
+	assert.Contains(t, sh.Run("mount", folder, "--all").Exits(misuse).Stderr, "lacks 1 file sent before: m=2/a.csv.")
+	assert.Contains(t, sh.Run("mount", folder, "--all", "--missing", "remove").Exits(done).Stderr, "Sent 1 file of 2 and removed 1")
 	assert.Equal(t, []string{`[3,2]`, `[4,1]`}, d.Rows(t, "SELECT k, m FROM "+table.QueryTable+" ORDER BY 1"))
 	assert.Len(t, harness.Printed[[]client.TableVerdict](sh, done, "history", table.ID), 2, "a run is one swap")
 
@@ -69,6 +70,11 @@ func TestMountDoesNotTakeAFolderForAnotherOfItsName(t *testing.T) {
 	assert.NotEqual(t, first.File.Reference, mount(sh, feb, "--all", "--name", "feb").File.Reference)
 	assert.Equal(t, first.ID, mount(sh, jan, "--all", "--name", "analyst_jan").ID)
 	assert.Equal(t, []string{`["jan.csv"]`}, d.Rows(t, "SELECT _file FROM "+first.QueryTable))
+
+	sh.Run("files", "edit", string(first.File.Reference), "--maintainers", d.Other.Address).Exits(done)
+	added := mount(d.Other.Shell(), feb, "--all", "--name", "jan", "--missing", "keep")
+	assert.Equal(t, []any{first.ID, 2}, []any{added.ID, added.Parts}, "a colleague adds a day without having the others")
+	assert.Contains(t, sh.Run("mount", jan, "--all", "--name", "jan").Exits(misuse).Stderr, "feb.csv", "and the owner's next run does not take it away")
 }
 
 func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {
