@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -38,7 +39,7 @@ func newMountCommand() *cobra.Command {
 		Long: `Upload a file if it is not in S3 yet, register it, and print the table and a query to start from.
 
 Run it again, and it writes a new version if the bytes differ and otherwise changes nothing.
-The table keeps its id, its name and every earlier choice that no flag changes.
+The table keeps its id, its name and every earlier choice that no flag changes, and only what is new is printed.
 
 With --all, every matching file of a folder is a part of one table. A local folder is uploaded,
 and later runs send only what has changed. If it lacks a file that was sent before, --missing must say
@@ -79,6 +80,8 @@ type mounted struct {
 	client.Table
 	FileChange   fileChange `json:"file_change"`
 	TableChanges []string   `json:"table_changes"`
+
+	before *client.Table
 }
 
 func (m *mountCommand) mount(ctx context.Context, s *session, args []string) error {
@@ -108,11 +111,24 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	table, err := m.register(ctx, s, file, earlier, request)
-	if err != nil {
-		return err
+	return m.finish(ctx, s, file, earlier, request)
+}
+
+// finish registers a stored file and prints its table. It ends with exitPartial if a part is left out.
+func (m *mountCommand) finish(ctx context.Context, s *session, file stored, earlier *client.Table, request client.Registration) error {
+	if earlier != nil {
+		file.forgetBehind(*earlier)
 	}
-	return s.result(table, func(p *page) { p.table(table.Table) })
+	s.remarkOnTables(file)
+	table, err := m.register(ctx, s, file, earlier, request)
+	if err == nil {
+		err = s.result(table, func(p *page) { p.update(earlier, table.Table) })
+	}
+	if err == nil && table.OnBadPart == client.LeaveOut && table.FollowError != "" {
+		s.remark("Not every part is in the table. tablemount parts %s --state held lists the others.", table.Name())
+		return exitError{code: exitPartial}
+	}
+	return err
 }
 
 // deliver stores a local file, and says what that did.
@@ -127,17 +143,17 @@ func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSour
 		return file, err
 	}
 	s.remark("%s", file.sentence())
-	s.remarkOnTables(&file, earlier)
 	return file, nil
 }
 
-func (s *session) remarkOnTables(file *stored, earlier *client.Table) {
-	if earlier != nil {
-		// That it is behind is no news here: it is about to be registered again.
-		file.TableChanges = slices.DeleteFunc(file.TableChanges, func(change string) bool {
-			return strings.HasPrefix(change, earlier.QueryTable+" on "+earlier.Connection+" is ")
-		})
-	}
+// forgetBehind is for a table that is about to be registered again, so that it is no news that it is behind.
+func (f *stored) forgetBehind(t client.Table) {
+	f.TableChanges = slices.DeleteFunc(f.TableChanges, func(change string) bool {
+		return strings.HasPrefix(change, t.QueryTable+" on "+t.Connection+" is ")
+	})
+}
+
+func (s *session) remarkOnTables(file stored) {
 	for _, change := range file.TableChanges {
 		s.remark("%s", inFlags(change))
 	}
@@ -148,7 +164,22 @@ func (m *mountCommand) register(ctx context.Context, s *session, file stored, ea
 		return mounted{}, err
 	}
 	table, err := s.Register(ctx, file.Reference, request)
-	return mounted{table, file.Change, file.TableChanges}, err
+	if problem, ok := errors.AsType[*refusal.Problem](err); ok && earlier != nil && exitCodeOf(problem) == exitFailed {
+		s.addStanding(ctx, problem, earlier.ID)
+	}
+	return mounted{table, file.Change, file.TableChanges, earlier}, err
+}
+
+// addStanding tells what readers get after a refusal. It only advises, so a failed look-up adds nothing.
+func (s *session) addStanding(ctx context.Context, problem *refusal.Problem, id string) {
+	now, err := s.Table(ctx, id)
+	if err != nil || !now.Stale {
+		return
+	}
+	problem.Detail = fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, problem.Detail)
+	if len(now.FailedChecks) > 0 {
+		problem.Detail += fmt.Sprintf(" See it with tablemount diff %s, and publish it with tablemount move %[1]s --accept.", now.Name())
+	}
 }
 
 // requireRoom refuses a new table before its upload, which would be left behind, and asks before one takes a team's table from them.
@@ -258,5 +289,5 @@ func (m *mountCommand) respectHold(ctx context.Context, s *session, file client.
 	}
 	return refusal.ProblemOf(refusal.New(refusal.Conflict, "table_held_back",
 		strings.TrimSpace(fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, now.FollowError)),
-		fmt.Sprintf("Its rule is %s. Or give mount --accept-columns, to register it again with whatever columns the file has now.", rule)))
+		"Or give mount --accept-columns, to register it again with whatever columns the file has now."))
 }

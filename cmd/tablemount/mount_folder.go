@@ -95,12 +95,7 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 	if err != nil {
 		return err
 	}
-	s.remarkOnTables(&folder, earlier)
-	table, err := m.register(ctx, s, folder, earlier, request)
-	if err != nil {
-		return err
-	}
-	return s.result(table, func(p *page) { p.table(table.Table) })
+	return m.finish(ctx, s, folder, earlier, request)
 }
 
 // chooseParts returns the local files to send: those of --match, or else of the pattern that the stored folder was sent with.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tablemount/tablemount/shared/client"
@@ -46,6 +47,10 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 	if err != nil {
 		return err
 	}
+	for _, t := range earlier {
+		file.forgetBehind(t)
+	}
+	s.remarkOnTables(file)
 	sheets, err := s.sheetsOf(ctx, file.Reference, request)
 	if err != nil {
 		return err
@@ -64,7 +69,7 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 			done.Tables, earlier = append(done.Tables, table), append(earlier, table.Table)
 		case isAnswer && exitCodeOf(problem) != exitUnavailable:
 			done.Refused = append(done.Refused, refusedSheet{sheet, problem})
-			s.remark("The sheet %q is not mounted: %s", sheet, explain(problem))
+			s.remark("The sheet %q is refused: %s", sheet, explain(problem))
 		default:
 			return err
 		}
@@ -72,7 +77,7 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 	for _, t := range earlier {
 		if !slices.ContainsFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, t.Sheet) }) {
 			gone := refusal.New(refusal.BadFile, "sheet_not_found", fmt.Sprintf("%s reads the sheet %q, which is now gone, hidden or empty.", t.QueryTable, t.Sheet),
-				"Unregister that table, or edit its `sheet`.")
+				done.wayOutFor(t))
 			done.Refused = append(done.Refused, refusedSheet{t.Sheet, refusal.ProblemOf(gone)})
 			s.remark("%s", explain(refusal.ProblemOf(gone)))
 		}
@@ -81,6 +86,15 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 		return exitError{code: exitFailed}
 	}
 	return err
+}
+
+// wayOutFor a table whose sheet has gone offers the sheet that has come, which may be the same one renamed.
+func (done mountedSheets) wayOutFor(t client.Table) string {
+	unmount := fmt.Sprintf("If it is gone for good, run tablemount unmount %s.", t.Name())
+	if come := keep(done.Tables, func(m mounted) bool { return m.before == nil }); len(come) == 1 {
+		return fmt.Sprintf("If it was renamed, run tablemount edit %s --sheet %q, and tablemount unmount %s. %s", t.Name(), come[0].Sheet, come[0].Name(), unmount)
+	}
+	return "If it was renamed, give tablemount edit its new name as `sheet`. " + unmount
 }
 
 func (m *mountCommand) mountSheet(ctx context.Context, s *session, file stored, earlier *client.Table) (mounted, error) {
@@ -142,11 +156,29 @@ func (s *session) sheetsOf(ctx context.Context, file client.Reference, request c
 	return names, nil
 }
 
+// sheets prints a line for each table, and each new note once.
 func (p *page) sheets(tables []mounted) {
-	for i, t := range tables {
-		if i > 0 {
-			p.blank()
+	if len(tables) == 0 {
+		return
+	}
+	var g grid
+	var notes []string
+	about := map[string][]string{}
+	g.add("SHEET", "TABLE", "STATE", "COLUMNS", "ROWS")
+	for _, t := range tables {
+		g.add(t.Sheet, t.QueryTable, withLateness(string(t.State), t.Punctuality), strconv.Itoa(len(t.Columns)), rowsSince(t.before, t.Table))
+		for _, note := range t.Notes {
+			// The one that offers the other sheets has no use here.
+			if slices.Contains(refusal.OptionsIn(note), "sheet") || (t.before != nil && slices.Contains(t.before.Notes, note)) {
+				continue
+			}
+			if about[note] = append(about[note], t.Sheet); len(about[note]) == 1 {
+				notes = append(notes, note)
+			}
 		}
-		p.table(t.Table)
+	}
+	p.grid(g)
+	for _, note := range notes {
+		p.line("%s: %s", strings.Join(about[note], ", "), inFlags(note))
 	}
 }

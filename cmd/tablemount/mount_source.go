@@ -156,6 +156,9 @@ func (m *mountCommand) earlierTable(ctx context.Context, s *session, source moun
 	case 1:
 		return &found[0], nil
 	}
+	if slices.ContainsFunc(found, func(t client.Table) bool { return t.Sheet != found[0].Sheet }) {
+		return nil, misuse("%s has tables of several sheets; give --all-sheets for them all, or --sheet or --name for one", source.name())
+	}
 	return nil, misuse("this could update %s; say which with --name and --connection", listTables(found))
 }
 

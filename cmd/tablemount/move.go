@@ -49,11 +49,11 @@ A following table that is moved back stays there until a later version arrives.`
   tablemount move vendors --version 3
   tablemount move vendors --accept --if-version 5`,
 	}, func(ctx context.Context, s *session, table client.Table) error {
-		table, err := s.MoveTable(ctx, table.ID, client.TableMove{Version: int(target.version), IfVersion: int(target.ifVersion), Accept: accept})
+		moved, err := s.MoveTable(ctx, table.ID, client.TableMove{Version: int(target.version), IfVersion: int(target.ifVersion), Accept: accept})
 		if err != nil {
 			return err
 		}
-		return s.result(table, func(p *page) { p.table(table) })
+		return s.result(moved, func(p *page) { p.update(&table, moved) })
 	})
 	target.add(cmd)
 	cmd.Flags().BoolVar(&accept, "accept", false, "take the version even if the --on-schema-change rule or a check holds it back")

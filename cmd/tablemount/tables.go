@@ -154,7 +154,48 @@ var stateWords = map[client.State]string{
 }
 
 func (p *page) table(t client.Table) {
-	var facts grid
+	p.grid(tableFacts(t))
+	p.columns(t)
+	p.blank()
+	p.lines(t.SampleSQL)
+}
+
+// update says where a table stands now, and of the rest only what is new. One that was not there before is described whole.
+func (p *page) update(before *client.Table, now client.Table) {
+	if before == nil || before.ID != now.ID {
+		p.table(now)
+		return
+	}
+	facts, known := tableFacts(now), tableFacts(*before).rows
+	facts.rows = slices.DeleteFunc(facts.rows, func(fact []string) bool {
+		switch fact[0] {
+		case "Rows":
+			fact[1] = rowsSince(before, now)
+			return false
+		case "Table", "State", "File":
+			return false
+		case "Note":
+			if now.Stale { // it may say why
+				return false
+			}
+		}
+		return slices.ContainsFunc(known, func(was []string) bool { return slices.Equal(was, fact) })
+	})
+	p.grid(facts)
+	if !slices.EqualFunc(before.Columns, now.Columns, func(a, b client.Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
+		p.columns(now)
+	}
+}
+
+// rowsSince has the earlier count too, by which a delivery that was cut short stands out.
+func rowsSince(before *client.Table, now client.Table) string {
+	if before == nil || before.RowCount == now.RowCount {
+		return strconv.FormatInt(now.RowCount, 10)
+	}
+	return fmt.Sprintf("%d (was %d)", now.RowCount, before.RowCount)
+}
+
+func tableFacts(t client.Table) (facts grid) {
 	fact := func(name, value string) {
 		if value != "" {
 			facts.add(name, value)
@@ -179,8 +220,10 @@ func (p *page) table(t client.Table) {
 	for _, note := range t.Notes {
 		fact("Note", inFlags(note))
 	}
-	p.grid(facts)
+	return facts
+}
 
+func (p *page) columns(t client.Table) {
 	var columns grid
 	columns.add("COLUMN", "TYPE")
 	for _, column := range t.Columns {
@@ -188,6 +231,4 @@ func (p *page) table(t client.Table) {
 	}
 	p.blank()
 	p.grid(columns)
-	p.blank()
-	p.lines(t.SampleSQL)
 }

@@ -26,6 +26,7 @@ func TestACutShortDeliveryIsHeldComparedAndNoticedByAScheduler(t *testing.T) {
 	again := sh.Run("mount", sh.Write(file, harness.Stock(1, 99, "100,renamed,2")), "--name", "stock").Exits(refused)
 	assert.Contains(t, again.Stderr, `--max-row-change 30% --unique id --require "qty ge 0" --expect-every 26h --notify alerts`)
 	assert.Contains(t, again.Stderr, "It has 100 rows after 999, a change of 89.99%, and --max-row-change is 30%.")
+	assert.Regexp(t, `stays on version 1\..*tablemount move analyst_stock --accept`, again.Stderr)
 	assert.Len(t, harness.Printed[[]client.Table](sh, attention, "tables", "--check"), 1, "a pinned table is where it should be")
 	assert.Len(t, harness.Printed[[]client.Table](sh, done, "tables", "--behind"), 2)
 	diff := sh.Run("diff", "stock").Exits(done).Stdout

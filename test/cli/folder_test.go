@@ -38,7 +38,7 @@ func TestMountUploadsAFolderAndThenOnlyWhatChanged(t *testing.T) {
 
 	write("bad.csv", "k\n\"5")
 	assert.Regexp(t, `"bad.csv".*--on-bad-part`, sh.Run("mount", folder, "--all", "--match", "**/*.csv").Exits(refused).Stderr)
-	assert.Equal(t, table.ID, mount(sh, folder, "--all", "--match", "**/*.csv", "--on-bad-part", "leave_out").ID)
+	assert.Equal(t, table.ID, harness.Printed[mounted](sh, partial, "mount", folder, "--all", "--on-bad-part", "leave_out").ID)
 	assert.Regexp(t, `bad.csv +held`, sh.Run("parts", table.ID, "--state", "held").Exits(done).Stdout)
 
 	sh.Run("edit", table.ID, "--repair").Exits(misuse)

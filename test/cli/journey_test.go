@@ -27,7 +27,8 @@ func TestABrokenFileBecomesATableThatFollowsAndIsExported(t *testing.T) {
 	assert.Equal(t, 2, first.Version)
 
 	again := sh.Run("mount", file).Exits(done)
-	assert.Contains(t, again.Stdout, first.SampleSQL)
+	assert.Regexp(t, `^Table .*\nState .*\nRows +2\nFile .*\n$`, again.Stdout, "a repeat prints only what is new")
+	assert.Contains(t, sh.Run("tables", "rebates").Exits(done).Stdout, first.SampleSQL)
 	assert.Regexp(t, `(?s)earlier choices: --repair --typed.*is unchanged`, again.Stderr)
 	assert.Equal(t, first.Table, harness.Printed[client.Table](sh, done, "tables", "rebates"), "a repair of the same bytes is no change")
 
