@@ -97,6 +97,9 @@ func (s *stock) plan(terms Terms) *plan {
 		}
 	}
 	for _, m := range all[:len(s.wanted)] {
+		if served := lastGood[m.Key]; served != nil && served.ID > m.ID { // this version is from before it was sent
+			delete(lastGood, m.Key)
+		}
 		if fault := m.fault(); fault == nil || fault.Code != codeGone || !s.passing {
 			take(m, fault)
 		}

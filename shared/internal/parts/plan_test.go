@@ -172,6 +172,16 @@ func TestAPartThatIsGoneIsTakenFromThePackThatKeptItsTypes(t *testing.T) {
 	assert.Equal(t, "n BIGINT", outcome(s.plan(anyColumns)))
 }
 
+func TestABadPartKeepsOnlyRowsThatCameBeforeIt(t *testing.T) {
+	for bad, kept := range map[int]int{0: 0, 1: 1} {
+		s := stockOf(t, record.Reading{}, "a.csv: n|1", "a.csv: n|2")
+		s.wanted, s.earlier = s.wanted[bad:bad+1], s.wanted[1-bad:2-bad]
+		s.wanted[0].Problem = badPart("half_written", "", "")
+		s.bundles = []record.Bundle{{Parts: []int64{s.earlier[0].ID}, Content: &record.BundleContent{}}}
+		assert.Len(t, s.plan(anyColumns).members, kept)
+	}
+}
+
 func TestAFollowWritesLittleAndLeavesFewBundles(t *testing.T) {
 	const follows = 2500
 	one := stockOf(t, record.Reading{Typed: true}, "a.csv: n|1")
