@@ -25,7 +25,7 @@ const suggestedPrefix, notifyPrefix = "suggested.", "notify."
 func watchFields(w record.Watch) url.Values {
 	conditions := make([]string, len(w.Checks.Require))
 	for i, r := range w.Checks.Require {
-		conditions[i] = r.String()
+		conditions[i] = conditionLine(r)
 	}
 	fields := url.Values{
 		"unique": {record.JoinList(w.Checks.Unique)}, "not_null": {record.JoinList(w.Checks.NotNull)},
@@ -41,6 +41,22 @@ func watchFields(w record.Watch) url.Values {
 		fields[notifyPrefix+channel] = tick(true)
 	}
 	return fields
+}
+
+// conditionLine puts a condition in quotes if a line of a text area would not keep it as it is.
+func conditionLine(r record.Requirement) string {
+	text := r.String()
+	if _, err := strconv.Unquote(text); err == nil || text != strings.TrimSpace(text) || strings.ContainsAny(text, "\r\n") {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func parseConditionLine(line string) record.Requirement {
+	if text, err := strconv.Unquote(line); err == nil {
+		line = text
+	}
+	return record.ParseRequirement(line)
 }
 
 // watchChanges returns what the form changes in the watch that is stored now. What the visitor left alone stays as somebody else may have set it.
@@ -93,7 +109,7 @@ func setCheck(checks *record.Checks, name, text string) (err error) {
 		checks.Require = nil
 		for line := range strings.Lines(text) {
 			if line = strings.TrimSpace(line); line != "" {
-				checks.Require = append(checks.Require, record.ParseRequirement(line))
+				checks.Require = append(checks.Require, parseConditionLine(line))
 			}
 		}
 	}
@@ -156,6 +172,9 @@ var checkSentences = map[string]string{
 }
 
 func spellCheck(name, value string) string {
+	if name == "min_rows" && value == "1" {
+		return "It has at least 1 row"
+	}
 	return fmt.Sprintf(checkSentences[name], strings.Join(record.SplitList(value), ", "))
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
 
@@ -23,6 +24,16 @@ func TestAFigureIsNeverRoundedToNoneOrAll(t *testing.T) {
 	for n, want := range map[float64]string{0: "0.00", 0.0025: "0.0025", -0.0000004: "-4e-07", 322.625: "322.62", 2e300: "2e+300"} {
 		assert.Equal(t, want, number(n))
 	}
+}
+
+func TestConditionsSurviveTheirTextArea(t *testing.T) {
+	var stored, saved record.Checks
+	for _, text := range []string{"qty ge 0", "note ne a\nb", "note not_in \"a\nb\",c", "note ne padded ", "note ne ", `"a eq b"`} {
+		stored.Require = append(stored.Require, record.ParseRequirement(text))
+	}
+	assert.NoError(t, setCheck(&saved, "require", watchFields(record.Watch{Checks: stored}).Get("require")))
+	assert.Equal(t, stored, saved)
+	assert.Equal(t, []string{"It has at least 1 row"}, spellChecks(record.Checks{MinRows: 1}))
 }
 
 func TestAFormSurvivesAnAddress(t *testing.T) {
