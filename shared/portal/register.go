@@ -148,7 +148,8 @@ func (v *visit) registerCard(file files.Description, tables []registry.Table) (c
 	own := slices.DeleteFunc(slices.Clone(tables), func(t registry.Table) bool {
 		return t.RegisteredBy != v.caller.Address && (v.caller.Admin || !t.CanUnregister)
 	})
-	c.form, c.Connections = v.form("register", startingChoices(own, file)), v.registry.Grants().TableConnections(v.caller)
+	start := startingChoices(own, file)
+	c.form, c.Connections = v.form("register", start), v.registry.Grants().TableConnections(v.caller)
 	c.Version, c.Size, c.OfParts, c.Further = file.Version, file.Size, file.Mode == record.All, len(tables) > 0
 	c.Served = slices.ContainsFunc(tables, func(t registry.Table) bool { return t.Version == file.Version })
 
@@ -164,10 +165,33 @@ func (v *visit) registerCard(file files.Description, tables []registry.Table) (c
 	if c.InWorkbook() && !c.ticked("typed") {
 		c.Del("tidy") // as it was previewed, before the file was known to have types
 	}
+	if base, unnamed := registry.NameFor(v.caller.Persona, "", file.Name); unnamed == nil && len(own) > 0 && c.InWorkbook() {
+		c.nameAfterSheet(base, start.Get("table_name"), tables)
+	}
 	_, mistyped := c.declaredTypes()
 	c.Problem = cmp.Or(c.Problem, v.explain(cmp.Or(err, mistyped)))
 	v.illustrate(&c)
 	return c, nil
+}
+
+// nameAfterSheet offers a further table of a workbook the name that mount --all-sheets would give it. One that the visitor typed stays.
+func (c registerCard) nameAfterSheet(base, numbered string, tables []registry.Table) {
+	nameOf := func(sheet string) string {
+		name := base + "_" + registry.Slug(sheet)
+		if registry.Slug(sheet) == "" || slices.ContainsFunc(tables, func(t registry.Table) bool { return tableName(t.QueryTable) == name }) {
+			return numbered
+		}
+		return name
+	}
+	book, name := c.Preview.Workbook, c.Get("table_name")
+	if book == nil || len(book.Sheets) < 2 {
+		return
+	}
+	for _, sheet := range book.Sheets {
+		if name == numbered || name == nameOf(sheet.Name) {
+			c.Set("table_name", nameOf(book.Sheet))
+		}
+	}
 }
 
 func (v *visit) quickToInspect(file files.Description) bool {

@@ -19,7 +19,8 @@ func TestASheetIsPickedByItsPreview(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)
 	book := workbook.With(workbook.Of("Shops", "code|n\n'007|1"), workbook.Of("Blank", ""), workbook.Of("<b>Costs = 2 & more", "item|cost\npens|1.5"))
-	b := openAs(t, d, d.Analyst, d.Analyst.Upload("budget.xlsx", book).Page())
+	file := d.Analyst.Upload("budget.xlsx", book)
+	b := openAs(t, d, d.Analyst, file.Page())
 	assert.Contains(t, b.text("#preview"), "007")
 	assert.Contains(t, b.text("#sheets"), "pens")
 
@@ -30,6 +31,19 @@ func TestASheetIsPickedByItsPreview(t *testing.T) {
 	b.follow("#register-table")
 	assert.Equal(t, []string{`["pens","1.5"]`}, d.Contents(newestTable(d)))
 	assert.Contains(t, b.text("main"), "Costs = 2 & more")
+
+	b.open(file.Page())
+	assert.Contains(t, b.text(".registered"), "Sheet “<b>Costs = 2 & more”")
+	b.follow("#sheets .sheet:first-child button")
+	assert.Equal(t, "analyst_budget_shops", b.value("[name=table_name]"))
+	b.fill("[name=table_name]", "typed")
+	b.follow("#sheets .sheet:last-child button")
+	assert.Equal(t, "typed", b.value("[name=table_name]"))
+
+	d.Analyst.Write(file, workbook.With(workbook.Of("Shops", "code|n\n'007|1"), workbook.Of("Spend", "item|cost\npens|2.5")))
+	b.open("tables/" + newestTable(d).ID + "/choices")
+	assert.Contains(t, b.text("#stale"), `"Spend"`, "the form that settles a hold says what it is")
+	b.look("held-choices")
 }
 
 func TestACopyIsPreselectedOverTheSendersKeyAndOfferedBesideARepair(t *testing.T) {
