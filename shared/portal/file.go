@@ -37,8 +37,14 @@ var schemaConditions = map[record.SchemaRule]string{record.AdditiveOnly: " if it
 // NextVersion says what another version would do to each table.
 func (u fileInUse) NextVersion() (effects []string) {
 	for _, t := range u.Tables {
+		condition := schemaConditions[t.OnSchemaChange]
+		if !t.Checks.IsZero() && condition == "" {
+			condition = " if it passes the checks"
+		} else if !t.Checks.IsZero() {
+			condition += " and passes the checks"
+		}
 		if t.Follow {
-			effects = append(effects, t.QueryTable+" follows the file, and moves onto it"+schemaConditions[t.OnSchemaChange]+".")
+			effects = append(effects, t.QueryTable+" follows the file, and moves onto it"+condition+".")
 		} else {
 			effects = append(effects, fmt.Sprintf("%s stays pinned to version %d.", t.QueryTable, t.Version))
 		}

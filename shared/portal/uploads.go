@@ -31,13 +31,26 @@ func (v *visit) findNamesake() error {
 	if len(named) == 0 {
 		return v.answerJSON(namesake{})
 	}
-	u, err := v.fileInUse(files.Ref{Kind: named[0].Kind, ID: named[0].ID})
-	if err != nil {
-		return err
+	var u fileInUse // the last changed of those that anything reads, or else of all
+	for i, file := range named {
+		candidate, err := v.fileInUse(files.Ref{Kind: file.Kind, ID: file.ID})
+		if err != nil {
+			return err
+		}
+		if len(candidate.Tables)+len(candidate.Feeds) > 0 {
+			u = candidate
+			break
+		} else if i == 0 {
+			u = candidate
+		}
+	}
+	holder := "You already have"
+	if u.File.Owner != v.caller.Address {
+		holder = "You maintain " + u.File.Owner + "’s"
 	}
 	return v.answerJSON(namesake{
 		Reference: u.File.Reference, Effects: u.NextVersion(),
-		Heading: fmt.Sprintf("You already have %s, on version %d of %s. Is this its next version?", u.File.Label, u.File.Version, utc(u.File.ModifiedAt)),
+		Heading: fmt.Sprintf("%s %s, on version %d of %s. Is this its next version?", holder, u.File.Label, u.File.Version, utc(u.File.ModifiedAt)),
 	})
 }
 

@@ -39,6 +39,7 @@ func TestACutShortDeliveryIsHeldComparedPublishedAndGoneBackFrom(t *testing.T) {
 	assert.Contains(t, b.text("#stale"), "It has 100 rows after 999")
 	assert.Contains(t, b.text("#late"), "every 26h")
 	assert.Equal(t, "3 1", b.evaluate(`document.querySelectorAll("#rows rect").length + " " + document.querySelectorAll("#rows rect.held").length`))
+	assert.Equal(t, []string{"Publish anyway"}, b.texts("#stale button"), "a plain move could only fail")
 	b.look("held")
 
 	b.follow(`#stale a[href$="/diff"]`)
@@ -94,6 +95,8 @@ func TestAFormOfChecksSavesOnlyWhatItsVisitorChanged(t *testing.T) {
 	assert.Contains(t, b.text("#watched"), "qty is at least “0”")
 
 	owned := d.Analyst.CreateManaged(managed.CreateRequest{Name: "t"}, "t.csv", harness.Stock(1, 9))
+	b.open("files/resource/" + table.File.ID)
+	assert.Contains(t, b.text("#next-version"), "moves onto it if it passes the checks")
 	b.open("managed/" + owned.ID)
 	b.click("#watch summary")
 	b.fill("[name=require]", "qty lt 100")

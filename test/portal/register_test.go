@@ -1,6 +1,7 @@
 package portal_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tablemount/tablemount/shared/record"
 	"github.com/tablemount/tablemount/shared/registry"
 	"github.com/tablemount/tablemount/test/harness"
 )
@@ -25,6 +27,7 @@ func TestAnUploadWithAKnownNameIsOfferedAsAVersion(t *testing.T) {
 	d := harness.New(t)
 	file := d.Analyst.Upload("stores.csv", stores)
 	table := d.Analyst.Register(file, pinned(""))
+	d.Other.Do(http.MethodPatch, d.Other.Upload("stores.csv", stores).Path(), record.KeeperChanges{Maintainers: &[]string{d.Analyst.Address}}).Is(http.StatusOK)
 	b := openAs(t, d, d.Analyst, "files")
 	offer := func() {
 		b.choose("Stores.csv", laterStores)
@@ -32,11 +35,11 @@ func TestAnUploadWithAKnownNameIsOfferedAsAVersion(t *testing.T) {
 	}
 
 	offer()
-	assert.Contains(t, b.text(".namesake"), table.QueryTable+" stays pinned to version 1.")
+	assert.Contains(t, b.text(".namesake"), table.QueryTable+" stays pinned to version 1.", "a newer namesake that nothing reads is passed over")
 	b.look("namesake")
 	b.follow(".namesake [value=version]")
 	assert.Contains(t, b.text("#notice"), "Saved version 2.")
-	assert.Len(t, d.Stored("SELECT id FROM files"), 1)
+	assert.Len(t, d.Stored("SELECT id FROM files"), 2)
 
 	b.open("files")
 	offer()
