@@ -178,7 +178,7 @@ func (s *session) addStanding(ctx context.Context, problem *refusal.Problem, id 
 	}
 	problem.Detail = fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, problem.Detail)
 	if len(now.FailedChecks) > 0 {
-		problem.Detail += fmt.Sprintf(" See it with tablemount diff %s, and publish it with tablemount move %[1]s --accept.", now.Name())
+		problem.Detail += fmt.Sprintf(" Next: tablemount diff %s, or tablemount move %[1]s --accept.", now.Name())
 	}
 }
 
@@ -200,7 +200,7 @@ func (m *mountCommand) requireRoom(ctx context.Context, s *session, source mount
 		}
 		wayOut = "Give --replace to put a table of your own in its place, without its choices and its history."
 		if file.Kind == client.Resource {
-			wayOut = fmt.Sprintf("Give --as %q to send this as its next version. %s", file.Name, wayOut)
+			wayOut = fmt.Sprintf("Give --as %s to send this as its next version. %s", shellQuoted(file.Name), wayOut)
 		}
 	}
 	return refusal.ProblemOf(refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", held.QueryTable, held.RegisteredBy, held.File.Label), wayOut))

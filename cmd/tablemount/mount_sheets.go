@@ -92,7 +92,7 @@ func (m *mountCommand) mountSheets(ctx context.Context, s *session, source mount
 func (done mountedSheets) wayOutFor(t client.Table) string {
 	unmount := fmt.Sprintf("If it is gone for good, run tablemount unmount %s.", t.Name())
 	if come := keep(done.Tables, func(m mounted) bool { return m.before == nil }); len(come) == 1 {
-		return fmt.Sprintf("If it was renamed, run tablemount edit %s --sheet %q, and tablemount unmount %s. %s", t.Name(), come[0].Sheet, come[0].Name(), unmount)
+		return fmt.Sprintf("If it was renamed, run tablemount edit %s --sheet %s, and tablemount unmount %s. %s", t.Name(), shellQuoted(come[0].Sheet), come[0].Name(), unmount)
 	}
 	return "If it was renamed, give tablemount edit its new name as `sheet`. " + unmount
 }

@@ -24,4 +24,7 @@ func inFlags(message string) string {
 	return refusal.Reword(message, func(option refusal.Option, value string) string { return cmp.Or(value, flagOf(option)) })
 }
 
+// shellQuoted quotes somebody else's text for a command that may be pasted.
+func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
 func shownAs(file client.Source) string { return record.Source(file).Shown() }

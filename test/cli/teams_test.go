@@ -22,7 +22,7 @@ func TestAColleagueRunsTheOwnersCommandsAndKeepsTheSameTable(t *testing.T) {
 	assert.Contains(t, owner.Run("files", "edit", "stores.csv", "--maintainers", d.Other.Address).Exits(done).Stdout, "maintained by "+d.Other.Address)
 	next := mount(colleague, colleague.Write("stores.csv", stores+"3,east\n"))
 	assert.Equal(t, []any{first.ID, 2, true, d.Analyst.Address}, []any{next.ID, next.Version, next.Typed, next.RegisteredBy})
-	assert.Contains(t, colleague.Run("mount", colleague.Write("monday.csv", stores), "--name", "stores").Exits(conflict).Stderr, `--as "stores.csv"`)
+	assert.Contains(t, colleague.Run("mount", colleague.Write("monday.csv", stores), "--name", "stores").Exits(conflict).Stderr, `--as 'stores.csv'`)
 	colleague.Run("files", "delete", string(namesake.Reference)).Exits(done)
 	assert.Equal(t, 3, push(colleague, colleague.Write("stores.csv", stores)).Version)
 	assert.False(t, harness.Printed[client.Table](colleague, done, "edit", "stores", "--reset").Typed)

@@ -33,11 +33,11 @@ func TestMountMakesATableOfEachSheetAndKeepsThemTheSecondTime(t *testing.T) {
 	assert.Equal(t, []string{`["ink",4]`}, d.Rows(t, "SELECT * FROM "+first[1].QueryTable))
 
 	assert.Contains(t, sh.Run("mount", file).Exits(misuse).Stderr, "--all-sheets")
-	sh.Write(file, workbook.With(workbook.Of("Paid", "item|paid\nink|#N/A"), workbook.Of("予算", "item|cost\nink|4\npens|2"), shops))
+	sh.Write(file, workbook.With(workbook.Of("Paid's $2", "item|paid\nink|#N/A"), workbook.Of("予算", "item|cost\nink|4\npens|2"), shops))
 	renamed := sh.Run("mount", file, "--all-sheets").Exits(refused)
-	assert.Contains(t, renamed.Stderr, `tablemount edit analyst_budget_sheet_2 --sheet "Paid", and tablemount unmount analyst_budget_paid.`)
+	assert.Contains(t, renamed.Stderr, `tablemount edit analyst_budget_sheet_2 --sheet 'Paid'\''s $2', and tablemount unmount analyst_budget_paid_s_2.`)
 	assert.NotContains(t, renamed.Stderr, "is behind", "it is told once")
-	assert.Regexp(t, `^SHEET .*\nPaid .*\n予算 .* 2 \(was 1\)\nQ1 shops .*\n(Paid: .*\n)+$`, renamed.Stdout)
+	assert.Regexp(t, `^SHEET .*\nPaid.*\n予算 .* 2 \(was 1\)\nQ1 shops .*\n(Paid's \$2: .*\n)+$`, renamed.Stdout)
 
 	assert.Contains(t, sh.Run("mount", sh.Write("a.csv", stores), "--all-sheets").Exits(misuse).Stderr, "workbook")
 }

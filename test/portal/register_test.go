@@ -34,12 +34,17 @@ func TestAnUploadWithAKnownNameIsOfferedAsAVersion(t *testing.T) {
 		b.until(`!document.querySelector(".namesake").hidden`)
 	}
 
+	d.Other.Do(http.MethodPatch, d.Other.Upload("team.csv", stores).Path(), record.KeeperChanges{Maintainers: &[]string{d.Analyst.Address}}).Is(http.StatusOK)
+	b.choose("team.csv", laterStores)
+	b.until(`document.querySelector(".namesake").innerText.includes("You maintain other@example.com’s team.csv")`)
+
+	b.open("files")
 	offer()
 	assert.Contains(t, b.text(".namesake"), table.QueryTable+" stays pinned to version 1.", "a newer namesake that nothing reads is passed over")
 	b.look("namesake")
 	b.follow(".namesake [value=version]")
 	assert.Contains(t, b.text("#notice"), "Saved version 2.")
-	assert.Len(t, d.Stored("SELECT id FROM files"), 2)
+	assert.Len(t, d.Stored("SELECT id FROM files"), 3)
 
 	b.open("files")
 	offer()
