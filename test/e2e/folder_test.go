@@ -157,6 +157,7 @@ func TestABadPartHoldsItsFolderBackOrIsLeftOut(t *testing.T) {
 	table = d.Analyst.Table(table)
 	assert.Equal(t, []any{registry.Follows, "", int64(4)}, []any{table.State, table.FollowError, table.RowCount})
 	assert.NotContains(t, allNotes(table), "had gone")
+	assert.EqualValues(t, 1, d.Analyst.Diff(table, registry.DiffRequest{}).Added, "the correction is not read into the version before it")
 
 	t.Log("a kept pack serves a version whose parts were overwritten")
 	d.Analyst.Move(table, toVersion(1))
