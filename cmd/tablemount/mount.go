@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -21,6 +22,7 @@ type mountCommand struct {
 	choices              choiceFlags
 	watch                watchFlags
 	name, connection     string
+	missing              string
 	folder               folderFlags
 	reset, acceptColumns bool
 	replace, allSheets   bool
@@ -37,16 +39,18 @@ func newMountCommand() *cobra.Command {
 		Long: `Upload a file if it is not in S3 yet, register it, and print the table and a query to start from.
 
 Run it again, and it writes a new version if the bytes differ and otherwise changes nothing.
-The table keeps its id, its name and every earlier choice that no flag changes.
+The table keeps its id, its name and every earlier choice that no flag changes, and only what is new is printed.
 
 With --all, every matching file of a folder is a part of one table. A local folder is uploaded,
-and later runs send only what has changed, and remove what is no longer there.`,
+and later runs send only what has changed. If it lacks a file that was sent before, --missing must say
+whether that stays in the table.`,
 		Example: `  tablemount mount vendors.csv
   tablemount mount --typed --repair --name rebates 'Q3 export.csv'
   tablemount mount budget.xlsx --all-sheets
   tablemount mount s3://vendor-drops/acme/ --match 'keys_*.csv' --storage copy
   tablemount mount s3://vendor-drops/orders/ --match '**/*.csv' --all --typed
   tablemount mount ./exports --all
+  tablemount mount ./today --all --as exports --missing keep
   tablemount mount s3://vendor-drops/stock.csv --max-row-change 30% --unique sku --expect-every 26h
   curl -s https://example.com/feed.jsonl | tablemount mount - --as feed.jsonl
   table=$(tablemount mount --json vendors.csv | jq -r .query_table)`,
@@ -57,6 +61,8 @@ and later runs send only what has changed, and remove what is no longer there.`,
 	m.addConnectionFlag(cmd, &m.connection, "the connection's `name` (default: the table's own, $"+connectionVariable+", or your only one)")
 	cmd.Flags().StringVarP(&m.name, "name", "n", "", "the table's `name`, after your persona's prefix (default: the file's)")
 	m.folder.add(cmd)
+	cmd.Flags().StringVar(&m.missing, "missing", "", "`what` to do with the files that were sent before and that a local folder lacks: keep or remove")
+	restrict(cmd, "missing", "keep", "remove")
 	m.upload.add(cmd)
 	cmd.Flags().StringVar(&m.upload.key, "idempotency-key", "", "a `word` that makes a repeat of this command store no second version")
 	m.choices.add(cmd)
@@ -74,6 +80,8 @@ type mounted struct {
 	client.Table
 	FileChange   fileChange `json:"file_change"`
 	TableChanges []string   `json:"table_changes"`
+
+	before *client.Table
 }
 
 func (m *mountCommand) mount(ctx context.Context, s *session, args []string) error {
@@ -103,17 +111,30 @@ func (m *mountCommand) mount(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	table, err := m.register(ctx, s, file, earlier, request)
-	if err != nil {
-		return err
+	return m.finish(ctx, s, file, earlier, request)
+}
+
+// finish registers a stored file and prints its table. It ends with exitPartial if a part is left out.
+func (m *mountCommand) finish(ctx context.Context, s *session, file stored, earlier *client.Table, request client.Registration) error {
+	if earlier != nil {
+		file.forgetBehind(*earlier)
 	}
-	return s.result(table, func(p *page) { p.table(table.Table) })
+	s.remarkOnTables(file)
+	table, err := m.register(ctx, s, file, earlier, request)
+	if err == nil {
+		err = s.result(table, func(p *page) { p.update(earlier, table.Table) })
+	}
+	if err == nil && table.OnBadPart == client.LeaveOut && table.FollowError != "" {
+		s.remark("Not every part is in the table. tablemount parts %s --state held lists the others.", table.Name())
+		return exitError{code: exitPartial}
+	}
+	return err
 }
 
 // deliver stores a local file, and says what that did.
 func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSource, earlier *client.Table, request client.Registration) (stored, error) {
 	if source.local != nil && earlier == nil {
-		if err := s.requireTableConnection(ctx, request.Connection); err != nil {
+		if err := m.requireRoom(ctx, s, source, request.Connection); err != nil {
 			return stored{}, err
 		}
 	}
@@ -122,17 +143,17 @@ func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSour
 		return file, err
 	}
 	s.remark("%s", file.sentence())
-	s.remarkOnTables(&file, earlier)
 	return file, nil
 }
 
-func (s *session) remarkOnTables(file *stored, earlier *client.Table) {
-	if earlier != nil {
-		// That it is behind is no news here: it is about to be registered again.
-		file.TableChanges = slices.DeleteFunc(file.TableChanges, func(change string) bool {
-			return strings.HasPrefix(change, earlier.QueryTable+" on "+earlier.Connection+" is ")
-		})
-	}
+// forgetBehind is for a table that is about to be registered again, so that it is no news that it is behind.
+func (f *stored) forgetBehind(t client.Table) {
+	f.TableChanges = slices.DeleteFunc(f.TableChanges, func(change string) bool {
+		return strings.HasPrefix(change, t.QueryTable+" on "+t.Connection+" is ")
+	})
+}
+
+func (s *session) remarkOnTables(file stored) {
 	for _, change := range file.TableChanges {
 		s.remark("%s", inFlags(change))
 	}
@@ -143,7 +164,46 @@ func (m *mountCommand) register(ctx context.Context, s *session, file stored, ea
 		return mounted{}, err
 	}
 	table, err := s.Register(ctx, file.Reference, request)
-	return mounted{table, file.Change, file.TableChanges}, err
+	if problem, ok := errors.AsType[*refusal.Problem](err); ok && earlier != nil && exitCodeOf(problem) == exitFailed {
+		s.addStanding(ctx, problem, earlier.ID)
+	}
+	return mounted{table, file.Change, file.TableChanges, earlier}, err
+}
+
+// addStanding tells what readers get after a refusal. It only advises, so a failed look-up adds nothing.
+func (s *session) addStanding(ctx context.Context, problem *refusal.Problem, id string) {
+	now, err := s.Table(ctx, id)
+	if err != nil || !now.Stale {
+		return
+	}
+	problem.Detail = fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, problem.Detail)
+	if len(now.FailedChecks) > 0 {
+		problem.Detail += fmt.Sprintf(" Next: tablemount diff %s, or tablemount move %[1]s --accept.", now.Name())
+	}
+}
+
+// requireRoom refuses a new table before its upload, which would be left behind, and asks before one takes a team's table from them.
+func (m *mountCommand) requireRoom(ctx context.Context, s *session, source mountSource, connection string) error {
+	name, unnamed := source.tableName(m.name)
+	if err := s.requireTableConnection(ctx, connection); err != nil || unnamed != nil || m.allSheets {
+		return err
+	}
+	holders, err := s.tablesNamed(ctx, name, connection)
+	if err != nil || len(holders) == 0 {
+		return err
+	}
+	held, wayOut := holders[0], "Choose another --name. To carry that table on, ask to be a maintainer of its file."
+	if held.CanUnregister {
+		file, _ := s.File(ctx, held.File.Reference) // one that is gone has no team
+		if source.me.Admin || !onTeam(source.me, file) || m.choices.flags.Changed("replace") {
+			return nil
+		}
+		wayOut = "Give --replace to put a table of your own in its place, without its choices and its history."
+		if file.Kind == client.Resource {
+			wayOut = fmt.Sprintf("Give --as %s to send this as its next version. %s", shellQuoted(file.Name), wayOut)
+		}
+	}
+	return refusal.ProblemOf(refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", held.QueryTable, held.RegisteredBy, held.File.Label), wayOut))
 }
 
 // requireTableConnection catches a mistyped connection before an upload moves the file's other tables.
@@ -229,5 +289,5 @@ func (m *mountCommand) respectHold(ctx context.Context, s *session, file client.
 	}
 	return refusal.ProblemOf(refusal.New(refusal.Conflict, "table_held_back",
 		strings.TrimSpace(fmt.Sprintf("%s stays on version %d. %s", now.QueryTable, now.Version, now.FollowError)),
-		fmt.Sprintf("Its rule is %s. Or give mount --accept-columns, to register it again with whatever columns the file has now.", rule)))
+		"Or give mount --accept-columns, to register it again with whatever columns the file has now."))
 }
