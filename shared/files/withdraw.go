@@ -17,7 +17,7 @@ import (
 // withdrawStep bounds each of Withdraw's steps, so that a database which hangs leaves time to tell S3.
 const withdrawStep = 5 * time.Second
 
-// Withdraw settles a write that met an error, even when ctx has ended. It returns the version if the
+// Withdraw ends a write that met an error, even when ctx has ended. It returns the version if the
 // write has landed all the same. Otherwise that is the zero version, and the write never will land.
 // An error means that the database could not say which.
 func (f *Files) Withdraw(ctx context.Context, at record.Arrival) (landed record.Version, err error) {

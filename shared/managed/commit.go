@@ -72,7 +72,7 @@ func (s *session) outcome(ctx context.Context, change record.Change, failure err
 	}
 	ctx, cancel := registry.AfterFailure(ctx)
 	defer cancel()
-	if left := s.settle(ctx, s.table.ID); left != nil && !isNotFound(left) {
+	if left := s.takeOver(ctx, s.table.ID); left != nil && !isNotFound(left) {
 		s.leave(ctx, left)
 		if change.Entry.Columns != nil && change.Key != postgres.CreationKey { // it reached the table, and only a creation is then undone
 			failure = &refusal.Partial{Err: failure, Note: "The change may have landed. Sending it again with the same `Idempotency-Key` is safe; " +

@@ -54,7 +54,7 @@ func (t *Tables) Drop(ctx context.Context, caller auth.Caller, id, ifChange stri
 		if err != nil {
 			return err
 		}
-		if err := s.settle(ctx, table.ID); !isNotFound(err) {
+		if err := s.takeOver(ctx, table.ID); !isNotFound(err) {
 			return &refusal.Partial{Err: err, Note: "The table is dropped, but its view may answer until the next sweep. Creating a table under its name finishes the job too."}
 		}
 		return nil

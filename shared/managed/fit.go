@@ -22,7 +22,7 @@ func (s *session) fitter() fitter {
 	return fitter{misfits: s.engine.Misfits, masked: s.maskedFrom(s.writer, s.table.Columns)}
 }
 
-// fit settles each column's type so that no value changes, staged or held by the table.
+// fit chooses each column's type so that no value changes, staged or held by the table.
 func (f fitter) fit(ctx context.Context, e *evolution, staged, held trino.Rows) error {
 	for i := range e.columns {
 		if err := f.fitColumn(ctx, e, i, staged); err != nil {

@@ -25,7 +25,7 @@ type session struct {
 	writer auth.Caller
 }
 
-// withTable takes a table's lock, settles what an earlier holder left, and runs work. Patience 0 waits for the lock.
+// withTable takes a table's lock, takes over what an earlier holder left, and runs work. Patience 0 waits for the lock.
 func (t *Tables) withTable(ctx context.Context, id string, patience time.Duration, work func(context.Context, *session) error) error {
 	return t.holding(ctx, record.ManagedTable{ID: id}, patience, work)
 }
@@ -38,7 +38,7 @@ func (t *Tables) holding(ctx context.Context, table record.ManagedTable, patienc
 	request := postgres.LockRequest{Name: "managed:" + table.ID, Lease: t.config().Timing.LockLease, Patience: patience}
 	return t.db().WithLock(ctx, request, func(ctx context.Context, lock *postgres.Lock) error {
 		s := &session{Tables: t, lock: lock, engine: t.connection().RegistrarClient()}
-		if err := s.settle(ctx, table.ID); isNotFound(err) && table.Unmade {
+		if err := s.takeOver(ctx, table.ID); isNotFound(err) && table.Unmade {
 			s.table = table
 		} else if err != nil {
 			return err

@@ -24,7 +24,7 @@ const (
 )
 
 // Upkeep is the sweep's work on managed tables. First it mends them all: it writes views that are missing or whose masks have
-// changed, settles interrupted changes, clears dropped tables away and stamps write policies. Then it removes staging leftovers, compacts and expires snapshots.
+// changed, takes over interrupted changes, clears dropped tables away and stamps write policies. Then it removes staging leftovers, compacts and expires snapshots.
 func (t *Tables) Upkeep(ctx context.Context) error {
 	if !t.takeChanges() {
 		return nil
@@ -70,11 +70,11 @@ func (t *Tables) chores(tables []record.ManagedTable, underWay []record.Change, 
 			}
 			continue
 		}
-		unsettled := table.Unmade || slices.ContainsFunc(underWay, func(c record.Change) bool { return c.TableID == table.ID })
+		interrupted := table.Unmade || slices.ContainsFunc(underWay, func(c record.Change) bool { return c.TableID == table.ID })
 		switch viewLost := len(table.Columns) > 0 && !views[table.Name].Exists; {
 		case t.viewIsStale(table):
 			mend = append(mend, table)
-		case unsettled || viewLost || t.needsStamp(table):
+		case interrupted || viewLost || t.needsStamp(table):
 			later = append(later, table)
 		}
 		if isUntidy(table) {

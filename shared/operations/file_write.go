@@ -157,7 +157,7 @@ func (w FileWrites) withReceipt(ctx context.Context, id string, work func(_ cont
 	entered := false
 	err := w.runner.Registry.DB.WithLock(ctx, request, func(ctx context.Context, lock *postgres.Lock) error {
 		entered = true
-		earlier, err := w.settle(ctx, id)
+		earlier, err := w.takeOver(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -170,8 +170,8 @@ func (w FileWrites) withReceipt(ctx context.Context, id string, work func(_ cont
 	return err
 }
 
-// settle returns a receipt if its request stands. Otherwise it makes sure that the request never has an effect.
-func (w FileWrites) settle(ctx context.Context, id string) (*standing, error) {
+// takeOver returns a receipt if its request stands. Otherwise it makes sure that the request never has an effect.
+func (w FileWrites) takeOver(ctx context.Context, id string) (*standing, error) {
 	db := w.runner.Registry.DB
 	receipt, err := db.Receipt(ctx, id)
 	switch {

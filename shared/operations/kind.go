@@ -35,7 +35,7 @@ type kind[In, Out any] struct {
 	run  func(context.Context, *Runner, call, In) (Out, error)
 	// into puts a result where surfaces look for one of its type. It may be nil.
 	into func(*Product, *Out)
-	// giveUp settles a task that has failed and will not be tried again, and has the last word. It may be nil.
+	// giveUp ends a task that has failed and will not be tried again, and has the last word. It may be nil.
 	giveUp func(context.Context, *Runner, call, In, error) (Out, error)
 }
 
@@ -62,7 +62,7 @@ func (k kind[In, Out]) givenUpBy(giveUp func(context.Context, *Runner, call, In,
 	return k
 }
 
-// try runs a task once. A panic is a failure like any other, so the task is still settled.
+// try runs a task once. A panic is a failure like any other, so the task still ends.
 func (k kind[In, Out]) try(ctx context.Context, r *Runner, c call, in In) (_ Out, err error) {
 	defer refusal.Recover(&err)
 	return k.run(ctx, r, c, in)

@@ -178,13 +178,13 @@ type Condition struct {
 	Values []string `json:"values,omitempty"`
 }
 
-// ChangeIntent is what settling a change needs to know.
+// ChangeIntent is what taking over a change needs to know.
 type ChangeIntent struct {
 	// Base is the table's last snapshot before the change that was not a compaction.
 	Base int64 `json:"base,omitempty"`
 	// InPlace means that columns are added and widened by ALTER TABLE before the rows are written.
 	InPlace bool `json:"in_place,omitempty"`
-	// Event is the attempt that announced the change, for whoever settles it.
+	// Event is the attempt that announced the change, for whoever takes it over.
 	Event *AuditEvent `json:"event,omitempty"`
 }
 

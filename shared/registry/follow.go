@@ -117,7 +117,7 @@ func (p *pass) try(ctx context.Context, reg record.Registration, v record.Versio
 		if !s.holds(reg.ID) {
 			return nil
 		}
-		if s.holder.Version != reg.Version { // settling finished an earlier move
+		if s.holder.Version != reg.Version { // taking over finished an earlier move
 			return errLookAgain
 		}
 		candidate, err := p.publish(ctx, s, followOffer(reg, v))

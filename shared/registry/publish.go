@@ -92,10 +92,10 @@ func (p *pass) stageOnce(ctx context.Context, s *slot, o offer) (st staged, err 
 	switch refused := refusal.In(err); {
 	case err == nil || !announced:
 	case refused != nil && (refused.Code == refusal.CodeCheckFailed || breach != nil): // for its diff, and for accepting it after its key has been overwritten
-		s.tidy(ctx, func(ctx context.Context) error { return s.lock.KeepHeld(ctx, st.backing) })
+		s.cleanUp(ctx, func(ctx context.Context) error { return s.lock.KeepHeld(ctx, st.backing) })
 		s.unstage(ctx, st)
 	case refused != nil && refused.Code == codeNoFolders: // the engine would not unregister it either
-		s.tidy(ctx, func(ctx context.Context) error { return p.DB.ForgetBacking(ctx, st.backing.Name) })
+		s.cleanUp(ctx, func(ctx context.Context) error { return p.DB.ForgetBacking(ctx, st.backing.Name) })
 	default:
 		s.unstage(ctx, st)
 	}
@@ -126,7 +126,7 @@ func (s *slot) lookAhead(ctx context.Context) func() (trino.Occupant, error) {
 }
 
 func (s *slot) unstage(ctx context.Context, st staged) {
-	s.tidy(ctx, func(ctx context.Context) error { return s.dropBacking(ctx, st.backing) })
+	s.cleanUp(ctx, func(ctx context.Context) error { return s.dropBacking(ctx, st.backing) })
 }
 
 // publish admits an offer, swaps the view onto it, and records that. After a failure the name serves what it served before.
@@ -157,7 +157,7 @@ func (p *pass) publish(ctx context.Context, s *slot, o offer) (admission.Candida
 		return st.Candidate, nil
 	}
 	// The view or the record may have changed although the answer was lost.
-	s.tidy(ctx, s.settle)
+	s.cleanUp(ctx, s.takeOver)
 	if s.holder != nil && s.holder.Backing == st.backing.Name {
 		return st.Candidate, nil
 	}
@@ -199,8 +199,8 @@ func describeMove(event *record.AuditEvent, before record.Served, move record.Mo
 	}
 }
 
-// tidy undoes what a failed step left. What it cannot undo is on record, for the next holder or the sweeper.
-func (s *slot) tidy(ctx context.Context, undo func(context.Context) error) {
+// cleanUp undoes what a failed step left. What it cannot undo is on record, for the next holder or the sweeper.
+func (s *slot) cleanUp(ctx context.Context, undo func(context.Context) error) {
 	ctx, cancel := AfterFailure(ctx)
 	defer cancel()
 	if err := undo(ctx); err != nil {

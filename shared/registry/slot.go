@@ -27,8 +27,8 @@ type slot struct {
 	statements []string
 	// attempt is the audit event of the call that holds the slot, or nil for the service's own work.
 	attempt *audit.Attempt
-	// settled counts the pieces of earlier work that had to be finished or undone.
-	settled int
+	// leftovers counts the pieces of earlier work that had to be finished or undone.
+	leftovers int
 }
 
 // claim says how to take a name's lock. A file's lock is always taken before a name's.
@@ -39,7 +39,7 @@ type claim struct {
 	attempt  *audit.Attempt
 }
 
-// withSlot takes a name's lock, settles what an earlier holder left, and runs work.
+// withSlot takes a name's lock, takes over what an earlier holder left, and runs work.
 func (r *Registry) withSlot(ctx context.Context, c claim, work func(context.Context, *slot) error) error {
 	conn, err := r.Grants().writable(c.key.Connection)
 	if err != nil {
@@ -51,7 +51,7 @@ func (r *Registry) withSlot(ctx context.Context, c claim, work func(context.Cont
 	}
 	return r.DB.WithLock(ctx, r.nameLock(c), func(ctx context.Context, lock *postgres.Lock) error {
 		s := &slot{registry: r, conn: conn, key: c.key, lock: lock, prefix: backingPrefix(installation, c.key)}
-		if err := s.settle(ctx); err != nil {
+		if err := s.takeOver(ctx); err != nil {
 			return err
 		}
 		s.statements, s.attempt = nil, c.attempt

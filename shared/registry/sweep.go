@@ -67,11 +67,11 @@ func (r *Registry) SweepFor(ctx context.Context, caller auth.Caller) (SweepSumma
 // processes died. It stops at the context's deadline. Any number may run at once.
 func (r *Registry) Sweep(ctx context.Context) (SweepSummary, error) {
 	s := r.newSweep()
-	unsettled, err := r.DB.UnsettledNames(ctx)
+	interrupted, err := r.DB.UnsettledNames(ctx)
 	if err != nil {
 		return SweepSummary{}, err
 	}
-	s.healAll(ctx, unsettled)
+	s.healAll(ctx, interrupted)
 	allFiles, err := s.reconcileFiles(ctx)
 	if err != nil {
 		return s.summary, err
@@ -224,14 +224,14 @@ func (s *sweep) reconcileRange(ctx context.Context, after, last string) (cursor 
 func (s *sweep) healAll(ctx context.Context, names []record.TableKey) {
 	each(ctx, s, names, func(key record.TableKey) {
 		var found finding
-		settled := 0
+		leftovers := 0
 		err := s.withSlot(ctx, claim{key: key, patience: s.patience}, func(ctx context.Context, name *slot) (err error) {
-			settled = name.settled
+			leftovers = name.leftovers
 			found, err = name.heal(ctx)
 			return err
 		})
 		s.note(ctx, err, func(sum *SweepSummary) {
-			sum.WorkSettled += settled
+			sum.WorkSettled += leftovers
 			switch {
 			case err != nil:
 			case found == foundLost:

@@ -113,11 +113,11 @@ func (s *slot) unregister(ctx context.Context) error {
 		err = s.forget(ctx)
 	}
 	if err != nil {
-		if s.tidy(ctx, s.settle); s.holder != nil {
+		if s.cleanUp(ctx, s.takeOver); s.holder != nil {
 			return err
 		}
 	}
-	s.tidy(ctx, func(ctx context.Context) error {
+	s.cleanUp(ctx, func(ctx context.Context) error {
 		retired, err := s.registry.DB.BackingsAt(ctx, s.key, record.BackingRetired)
 		for i := 0; err == nil && i < len(retired); i++ {
 			err = s.dropBacking(ctx, retired[i])

@@ -9,8 +9,8 @@ import (
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// settle finishes or undoes the work of a holder that failed, died or lost the lock.
-func (s *slot) settle(ctx context.Context) error {
+// takeOver finishes or undoes the work of a holder that failed, died or lost the lock.
+func (s *slot) takeOver(ctx context.Context) error {
 	pending, err := s.registry.DB.BackingsAt(ctx, s.key, record.BackingPending)
 	if err != nil {
 		return err
@@ -19,10 +19,10 @@ func (s *slot) settle(ctx context.Context) error {
 		return err
 	}
 	for _, backing := range pending {
-		if err := s.settlePublication(ctx, backing); err != nil {
+		if err := s.takeOverPublication(ctx, backing); err != nil {
 			return err
 		}
-		s.settled++
+		s.leftovers++
 		if err := s.reload(ctx); err != nil {
 			return err
 		}
@@ -30,14 +30,14 @@ func (s *slot) settle(ctx context.Context) error {
 	if s.holder == nil || !s.holder.Dropping {
 		return nil
 	}
-	if err := s.settleUnregistration(ctx); err != nil {
+	if err := s.takeOverUnregistration(ctx); err != nil {
 		return err
 	}
-	s.settled++
+	s.leftovers++
 	return s.reload(ctx)
 }
 
-func (s *slot) settlePublication(ctx context.Context, backing record.Backing) error {
+func (s *slot) takeOverPublication(ctx context.Context, backing record.Backing) error {
 	occupant, err := s.occupant(ctx)
 	if err != nil {
 		return err
@@ -78,8 +78,8 @@ func (s *slot) settlePublication(ctx context.Context, backing record.Backing) er
 	return s.registry.DB.ForgetBacking(ctx, backing.Name)
 }
 
-// settleUnregistration completes an unregistration that dropped its view, and forgets one that did not.
-func (s *slot) settleUnregistration(ctx context.Context) error {
+// takeOverUnregistration completes an unregistration that dropped its view, and forgets one that did not.
+func (s *slot) takeOverUnregistration(ctx context.Context) error {
 	occupant, err := s.occupant(ctx)
 	if err != nil {
 		return err

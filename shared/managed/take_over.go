@@ -10,9 +10,9 @@ import (
 	"github.com/tablemount/tablemount/shared/trino"
 )
 
-// settle loads the table, and finishes or undoes a change that a holder left when it failed or died.
+// takeOver loads the table, and finishes or undoes a change that a holder left when it failed or died.
 // A table whose creation did not finish is removed, and is then not found. Nor is one that was dropped.
-func (s *session) settle(ctx context.Context, tableID string) error {
+func (s *session) takeOver(ctx context.Context, tableID string) error {
 	if err := s.reload(ctx, tableID); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *session) settle(ctx context.Context, tableID string) error {
 	if s.event != nil { // its own holder, who goes on to record a failure with its cause
 		return s.finishOrUndo(ctx, change, func() *postgres.Lock { return s.lock })
 	}
-	s.log().InfoContext(ctx, "settling an interrupted change", "table", s.table.Name, "change", change.ID)
+	s.log().InfoContext(ctx, "taking over an interrupted change", "table", s.table.Name, "change", change.ID)
 	event := s.about(s.table, interrupted(change))
 	s.event = s.trail().Begin(event)
 	defer func() { s.event = nil }()
