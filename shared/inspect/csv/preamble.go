@@ -42,13 +42,18 @@ func headsValues(header *row, body []row) bool {
 		return false
 	}
 	p := patternOf(body, header.fields, "")
+	markers := 0 // NA may head a column, but a row that has mostly such words has only gaps
 	for i, c := range header.cells {
-		if isTyped(p.kindOf(i)) && c.isPlaceholder() && len(c.text) > 1 { // x heads many a column
+		switch {
+		case !isTyped(p.kindOf(i)) || len(c.text) < 2: // x heads many a column
+		case c.isPlaceholder():
 			return false
+		case c.kind == values.Empty:
+			markers++
 		}
 	}
 	c := contrastOf(*header, body)
-	return c.headings > 0 && c.data == 0 && !p.contradicts(&body[0]) && !repeatsBelow(*header, body)
+	return c.headings >= max(markers, 1) && c.data == 0 && !p.contradicts(&body[0]) && !repeatsBelow(*header, body)
 }
 
 // isPreamble reports whether the rows above a header that stands out are neither rows of its table nor a table of their own.

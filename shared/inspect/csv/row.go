@@ -66,14 +66,18 @@ var cutAmount = regexp.MustCompile(`^[^,]+ [^ ,\d]{0,3}\d{1,3},000( [^,]*)?,*$`)
 
 // markSentences sets amongSpaced and cutAmount, which basic detection does without.
 func markSentences(rows []row) {
-	prose := 0
+	prose, others := 0, 0
 	for i := range rows {
-		if r := &rows[i]; r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced && !c.padded }) {
+		switch r := &rows[i]; {
+		case r.isComment() || r.words() == usualMarker: // which says nothing of how the table is written
+		case r.count > 1 && !slices.ContainsFunc(r.cells[1:], func(c sampled) bool { return c.text != "" && !c.spaced && !c.padded }):
 			prose++
+		default:
+			others++
 		}
 	}
 	for i := range rows {
-		rows[i].amongSpaced = prose > 1 && prose*2 > len(rows)
+		rows[i].amongSpaced = prose > 1 && prose > others
 		rows[i].cutAmount = rows[i].count == 2 && cutAmount.MatchString(strings.Join(textsOf(rows[i].cells), ","))
 	}
 }

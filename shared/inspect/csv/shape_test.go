@@ -442,3 +442,30 @@ func numbered(format string, count int) string {
 	}
 	return text.String()
 }
+
+func TestNeitherCommentsNorGapsHideWhereATableStartsAndEnds(t *testing.T) {
+	t.Parallel()
+	const comments, remark = "# Export\n# of March\n#\n", "# checked\n# twice\n\nGenerated on 2026-03-14, at noon; by us\n"
+	runShapes(t, map[string]shapeCase{
+		"spaced units among comments": {
+			text: comments + "who\t paid\t at\n\t (net)\t UTC\na\t 1.50\t 2026-01-30\nb\t 2.50\t 2026-01-31\n" + remark, columns: "who/paid (net)/at utc", rows: 2, note: "*",
+		},
+		"spaced row names among comments": {
+			text: comments + "paid\t at\na\t 1.50\t 2026-01-30\nb\t 2.50\t 2026-01-31\nc\t 3.50\t 2026-01-31\n" + remark, columns: "column_1/paid/at", rows: 3, note: "*",
+		},
+		"a row of null markers under a preamble": {
+			text:    "Statement,2026-03-14,,\nOrder,,Delivery,\nwhat,more,what,more\na,1.5,2026-01-30,PT\nb,2.5,2026-01-30,PT\nc,#N/A,NULL,x y\nd,3.5,2026-01-30,007\ne,4.5,2026-01-30,007\nf,5.5,2026-01-30,007\n",
+			columns: "order what/order more/delivery what/delivery more", rows: 6, note: "*",
+		},
+		"a heading that reads as a null marker": {text: "Account:,7\nOwner:,Finance\nname,NA,EU\na,1,2\nb,3,4\n", columns: "name/na/eu", rows: 2, note: "*"},
+	})
+}
+
+func TestAFileThatStopsInARowSaysSo(t *testing.T) {
+	t.Parallel()
+	runShapes(t, map[string]shapeCase{
+		"cut short":         {text: bookings + "2026-03-04,Fo", rows: 4, note: "stops in line 5"},
+		"short and ended":   {text: bookings + "2026-03-04,Food\n", rows: 4},
+		"whole and unended": {text: bookings + "2026-03-04,Food,1.00", rows: 4},
+	})
+}
