@@ -81,15 +81,33 @@ func spelled(settings record.Settings) map[string]json.RawMessage {
 func replacementNotes(held record.Listed, reg record.Registration) (notes []string) {
 	if held.FileID != reg.FileID {
 		notes = append(notes, fmt.Sprintf("This replaces the table of that name over another file, %q.", held.File().Label()))
+		if team := held.File().Keepers().Maintainers; len(team) > 0 {
+			notes = append(notes, fmt.Sprintf("That file's maintainers (%s) keep the table only if they maintain this file too.", strings.Join(team, ", ")))
+		}
 	}
 	if held.Owner != reg.Owner {
 		notes = append(notes, fmt.Sprintf("This takes the table over from %s.", held.Owner))
 	}
 	if changed := mentionedChoices(held.Settings, reg.Settings); len(changed) > 0 {
-		notes = append(notes, fmt.Sprintf("This changes the table's choices: %s. Registering resets those that are left out; editing the table keeps them.",
-			strings.Join(changed, ", ")))
+		note := fmt.Sprintf("This changes the table's choices: %s.", strings.Join(changed, ", "))
+		if resetsAny(held.Settings, reg.Settings) {
+			note += " Registering resets those that are left out; editing the table keeps them."
+		}
+		notes = append(notes, note)
 	}
 	return notes
+}
+
+// resetsAny reports whether a choice goes back to what it is when it is left out.
+func resetsAny(was, now record.Settings) bool {
+	usual, _ := Choices{}.settings() // which are valid
+	leftOut, after := spelled(usual), spelled(now)
+	for name, before := range spelled(was) {
+		if !bytes.Equal(before, after[name]) && bytes.Equal(after[name], leftOut[name]) {
+			return true
+		}
+	}
+	return false
 }
 
 // columnNotes tell a caller how their call changes a table's columns, and whether that goes past its rule.

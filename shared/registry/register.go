@@ -73,7 +73,7 @@ func requireName(caller auth.Caller, held *record.Listed, asked record.Registrat
 	case held == nil:
 	case !manages(caller, *held) && (!held.Outside || caller.Address != held.Owner): // a former administrator keeps their names
 		return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s.", view, held.Owner),
-			"Choose another `table_name`, or ask them to unregister it.")
+			"Choose another `table_name`, or ask to be a maintainer of its file.")
 	case choices.Replace == nil || *choices.Replace:
 	case held.FileID != asked.FileID || held.Owner != registrantAfter(*held, asked):
 		return refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", view, held.Owner, held.File().Label()),

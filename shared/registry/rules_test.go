@@ -3,6 +3,7 @@ package registry
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -231,4 +232,19 @@ func TestTheStateOfATable(t *testing.T) {
 		assert.Equal(t, []any{c.want, c.says == ""}, []any{state, says == ""}, name)
 		assert.Contains(t, says, c.says, name)
 	}
+}
+
+func TestAReplacementWarnsOnlyOfWhatItTakesAway(t *testing.T) {
+	plain, err := Choices{}.settings()
+	require.NoError(t, err)
+	typed, checked := plain, plain
+	typed.Typed, checked.Checks.Unique = true, []string{"id"}
+	notes := func(was, now record.Settings, fileID string) string {
+		held := record.Listed{Registration: record.Registration{FileID: "a", Settings: was}, FileTeam: &record.Team{Maintainers: []string{"persona:finance"}}}
+		return strings.Join(replacementNotes(held, record.Registration{FileID: fileID, Settings: now}), " ")
+	}
+	assert.Equal(t, "This changes the table's choices: `typed` from `false` to `true`.", notes(plain, typed, "a"))
+	assert.Contains(t, notes(typed, plain, "a"), "resets those that are left out")
+	assert.Contains(t, notes(checked, typed, "a"), "resets those that are left out")
+	assert.Contains(t, notes(plain, plain, "b"), "maintainers (persona:finance)")
 }
