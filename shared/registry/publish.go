@@ -67,15 +67,12 @@ func (p *pass) stageOnce(ctx context.Context, s *slot, o offer) (st staged, err 
 			if o.follows {
 				st.backing.Move = &record.Move{Version: o.version.Number, Served: st.served}
 			}
+			occupant = s.lookAhead(ctx)
 			if err := s.lock.AddBacking(ctx, st.backing); err != nil {
 				return err
 			}
 			announced = true
-			if err := s.createBacking(ctx, c, st.backing); err != nil {
-				return err
-			}
-			occupant = s.lookAhead(ctx)
-			return nil
+			return s.createBacking(ctx, c, st.backing)
 		},
 	})
 	if refused := refusal.In(breach); refused != nil && !isPlatformFailure(err) {
@@ -115,7 +112,7 @@ func (s *slot) createBacking(ctx context.Context, c admission.Candidate, backing
 	return err
 }
 
-// lookAhead looks at the name during verification, the slowest step, so that the check costs a follow no time.
+// lookAhead looks at the name while the backing table is created, which mostly waits for the metastore. Verification needs the processor.
 func (s *slot) lookAhead(ctx context.Context) func() (trino.Occupant, error) {
 	occupant := sync.OnceValues(func() (_ trino.Occupant, err error) {
 		defer refusal.Recover(&err)
