@@ -140,6 +140,12 @@ linters:
           allow: [
             *apigateway, *app, *server, *trigger,
           ]
+        installer:
+          list-mode: lax
+          files: ["${base-path}/localstack/{install,prepare}/**", "!$test"]
+          deny:
+            - { pkg: github.com/tablemount/tablemount/, desc: "it runs while the rest compiles" }
+          allow: [github.com/tablemount/tablemount/localstack/install]
         product:
           list-mode: lax
           files: ["${base-path}/{cmd,functions,localstack,shared}/**", "!$test"]
