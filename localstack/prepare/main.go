@@ -1,5 +1,5 @@
 // Command prepare runs the command that compiles tablemount, and meanwhile installs what the usual stack lacks.
-// It imports only the installer, so that on a first run the downloads begin within seconds.
+// It imports only the installer, so that on a first run the downloads begin before the long compile.
 package main
 
 import (
