@@ -53,6 +53,14 @@ func (db *DB) Parts(ctx context.Context, readingID string, ids []int64) ([]recor
 	return collect(ctx, db, scanStudied, selectStudied+`WHERE p.id = ANY($2)`, readingID, ids)
 }
 
+// ReplacedBy returns the parts that stood at the keys of a version's own before them, back to when each key was last absent.
+func (db *DB) ReplacedBy(ctx context.Context, readingID, fileID string, version int) ([]record.StudiedPart, error) {
+	return collect(ctx, db, scanStudied, selectStudied+`WHERE p.until <= $3 AND p.id IN (WITH RECURSIVE chain AS (
+		SELECT id, key, since FROM parts WHERE file_id = $2 AND since <= $3 AND (until IS NULL OR until > $3)
+		UNION SELECT earlier.id, earlier.key, earlier.since FROM chain JOIN parts earlier ON earlier.file_id = $2 AND earlier.key = chain.key AND earlier.until = chain.since
+	) SELECT id FROM chain)`, readingID, fileID, version)
+}
+
 // Documents are JSON, by their ids.
 type Documents map[record.DocumentID]json.RawMessage
 

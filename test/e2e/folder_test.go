@@ -157,7 +157,10 @@ func TestABadPartHoldsItsFolderBackOrIsLeftOut(t *testing.T) {
 	table = d.Analyst.Table(table)
 	assert.Equal(t, []any{registry.Follows, "", int64(4)}, []any{table.State, table.FollowError, table.RowCount})
 	assert.NotContains(t, allNotes(table), "had gone")
-	assert.EqualValues(t, 1, d.Analyst.Diff(table, registry.DiffRequest{}).Added, "the correction is not read into the version before it")
+	diff := d.Analyst.Diff(table, registry.DiffRequest{})
+	assert.Equal(t, []int64{1, 1}, []int64{diff.Added, diff.Removed}, "the correction takes the place of the kept row")
+	d.Analyst.Move(table, toVersion(2))
+	assert.Equal(t, []string{`[1,"1.50"]`, `[2,"2.50"]`, `[3,"4.00"]`}, selectFrom(t, d, table, "k, n"), "a version keeps the rows that it kept")
 
 	t.Log("a kept pack serves a version whose parts were overwritten")
 	d.Analyst.Move(table, toVersion(1))

@@ -163,7 +163,12 @@ func (w *Workshop) takeStock(ctx context.Context, wanted []record.StudiedPart, t
 	if s.earlier, err = w.db().Parts(ctx, w.reading.ID, earlier); err != nil {
 		return nil, err
 	}
-	if s.shapes, err = w.shapesOf(ctx, s.wanted, s.earlier); err != nil {
+	if !current && terms.LeaveOut {
+		if s.replaced, err = w.db().ReplacedBy(ctx, w.reading.ID, w.file.ID, w.version.Number); err != nil {
+			return nil, err
+		}
+	}
+	if s.shapes, err = w.shapesOf(ctx, s.wanted, s.earlier, s.replaced); err != nil {
 		return nil, err
 	}
 	s.layouts, err = w.layoutsOf(ctx, s.bundles)

@@ -43,9 +43,11 @@ func (t Terms) fixed() record.Layout {
 type stock struct {
 	// wanted are the version's parts, by key. earlier are those that the table serves and the version lacks.
 	wanted, earlier []record.StudiedPart
-	bundles         []record.Bundle
-	shapes          map[record.DocumentID]*record.Shape
-	layouts         map[record.DocumentID]record.Layout
+	// replaced are what an older version's parts were sent in place of. A bad one keeps their rows, whatever the table serves by now.
+	replaced []record.StudiedPart
+	bundles  []record.Bundle
+	shapes   map[record.DocumentID]*record.Shape
+	layouts  map[record.DocumentID]record.Layout
 	// passing says that a part which is gone is only waiting out its grace period.
 	passing bool
 }
@@ -80,12 +82,7 @@ const codeGone refusal.Code = "part_gone"
 func (s *stock) plan(terms Terms) *plan {
 	p := &plan{stock: s}
 	all := s.members(terms)
-	lastGood := map[string]*member{}
-	for _, m := range all[len(s.wanted):] {
-		if m.shape != nil && m.pack != nil {
-			lastGood[m.Key] = m
-		}
-	}
+	lastGood := s.lastGood(all[len(s.wanted):])
 	take := func(m *member, fault *refusal.Refusal) {
 		if earlier := lastGood[m.Key]; fault != nil && earlier != m {
 			p.held, m = append(p.held, Held{m.Key, fault}), earlier
@@ -97,9 +94,6 @@ func (s *stock) plan(terms Terms) *plan {
 		}
 	}
 	for _, m := range all[:len(s.wanted)] {
-		if served := lastGood[m.Key]; served != nil && served.ID > m.ID { // this version is from before it was sent
-			delete(lastGood, m.Key)
-		}
 		if fault := m.fault(); fault == nil || fault.Code != codeGone || !s.passing {
 			take(m, fault)
 		}
@@ -122,11 +116,23 @@ func (s *stock) plan(terms Terms) *plan {
 	return p
 }
 
-// members returns one for each of the wanted parts, and then for each of the earlier ones.
+// lastGood returns, for each of the version's keys, the newest of some other parts that was sent before the version's own and still has its rows.
+func (s *stock) lastGood(others []*member) map[string]*member {
+	found := map[string]*member{}
+	for _, m := range others {
+		at, wanted := slices.BinarySearchFunc(s.wanted, m.Key, func(p record.StudiedPart, key string) int { return cmp.Compare(p.Key, key) })
+		if newest := found[m.Key]; wanted && m.ID < s.wanted[at].ID && m.shape != nil && m.pack != nil && (newest == nil || m.ID > newest.ID) {
+			found[m.Key] = m
+		}
+	}
+	return found
+}
+
+// members returns one for each of the wanted parts, and then for each of the others.
 func (s *stock) members(terms Terms) []*member {
-	all, byID := make([]member, 0, len(s.wanted)+len(s.earlier)), make(map[int64]*member, len(s.wanted)+len(s.earlier))
-	pointers := make([]*member, 0, cap(all))
-	for _, parts := range [][]record.StudiedPart{s.wanted, s.earlier} {
+	count := len(s.wanted) + len(s.earlier) + len(s.replaced)
+	all, pointers, byID := make([]member, 0, count), make([]*member, 0, count), make(map[int64]*member, count)
+	for _, parts := range [][]record.StudiedPart{s.wanted, s.replaced, s.earlier} {
 		for i := range parts {
 			all = append(all, member{StudiedPart: &parts[i], shape: s.shapes[parts[i].Shape]})
 			byID[parts[i].ID], pointers = &all[len(all)-1], append(pointers, &all[len(all)-1])
