@@ -85,7 +85,12 @@ func (in Installer) once(ctx context.Context, name string, fill func(dir string)
 		return "", fmt.Errorf("%s was not made by tablemount; move it, or set TABLEMOUNT_CACHE to another folder", dir)
 	}
 	err := os.MkdirAll(in.Cache, 0o755)
+	var held bool
 	if err == nil {
+		held, err = lock.TryLock()
+	}
+	if err == nil && !held {
+		in.say("%s: waiting for another command that is installing it", name)
 		_, err = lock.TryLockContext(ctx, 200*time.Millisecond)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -120,6 +121,24 @@ func TestAnInterruptedInstallIsRedoneFromNothingAndOnlyOnce(t *testing.T) {
 	callers.Wait()
 	assert.EqualValues(t, 1, fills.Load())
 	assert.NoDirExists(t, filepath.Join(in.Cache, "tool", "half"))
+}
+
+func TestAnInstallSaysThatItWaitsForAnother(t *testing.T) {
+	t.Parallel()
+	heard, progress := io.Pipe()
+	first := Installer{Cache: t.TempDir(), Progress: io.Discard}
+	var second sync.WaitGroup
+	_, err := first.once(t.Context(), "tool", func(dir string) error {
+		second.Go(func() {
+			_, err := Installer{Cache: first.Cache, Progress: progress}.once(t.Context(), "tool", nil)
+			assert.NoError(t, err)
+		})
+		line, err := bufio.NewReader(heard).ReadString('\n')
+		assert.Contains(t, line, "tool: waiting")
+		return errors.Join(err, os.Mkdir(dir, 0o755))
+	})
+	require.NoError(t, err)
+	second.Wait()
 }
 
 func TestAFolderOfTheSameNameIsNotOverwritten(t *testing.T) {
