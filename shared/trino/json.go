@@ -65,7 +65,8 @@ func shapedScalar(text string, t DataType, verbatim bool) any {
 
 var timeParts = regexp.MustCompile(`^((?:\S+ )?\d\d:\d\d:\d\d)(\.\d+)? ?(.*)$`)
 
-// shortTime drops the zeros that end a time's fraction, and gives its zone as an offset. Outside the years 0 to 9999 a zone keeps its name.
+// shortTime drops the zeros that end a time's fraction, and gives its zone as an offset. A zone keeps its name
+// outside the years 0 to 9999, and at a time that its clocks show twice: the engine does not say which is meant.
 func shortTime(text string) string {
 	parts := timeParts.FindStringSubmatch(text)
 	if parts == nil {
@@ -79,9 +80,19 @@ func shortTime(text string) string {
 		return clock + fraction + zone
 	}
 	if location, err := time.LoadLocation(zone); err == nil {
-		if at, err := time.ParseInLocation(time.DateTime, clock, location); err == nil {
+		if at, err := time.ParseInLocation(time.DateTime, clock, location); err == nil && !isShownTwice(at) {
 			return at.Format(time.DateTime) + fraction + at.Format("Z07:00")
 		}
 	}
 	return clock + fraction + " " + zone
+}
+
+func isShownTwice(at time.Time) bool {
+	_, own := at.Zone()
+	for _, near := range []time.Time{at.Add(-24 * time.Hour), at.Add(24 * time.Hour)} {
+		if _, other := near.Zone(); other != own && at.Add(time.Duration(own-other)*time.Second).Format(time.DateTime) == at.Format(time.DateTime) {
+			return true
+		}
+	}
+	return false
 }
