@@ -133,10 +133,8 @@ func (m *mountCommand) finish(ctx context.Context, s *session, file stored, earl
 
 // deliver stores a local file, and says what that did.
 func (m *mountCommand) deliver(ctx context.Context, s *session, source mountSource, earlier *client.Table, request client.Registration) (stored, error) {
-	if source.local != nil && earlier == nil {
-		if err := m.requireRoom(ctx, s, source, request.Connection); err != nil {
-			return stored{}, err
-		}
+	if err := m.requireRoom(ctx, s, source, earlier, request.Connection); err != nil {
+		return stored{}, err
 	}
 	file, err := m.send(ctx, s, source, earlier, request)
 	if err != nil {
@@ -180,44 +178,6 @@ func (s *session) addStanding(ctx context.Context, problem *refusal.Problem, id 
 	if len(now.FailedChecks) > 0 {
 		problem.Detail += fmt.Sprintf(" Next: tablemount diff %s, or tablemount move %[1]s --accept.", now.Name())
 	}
-}
-
-// requireRoom refuses a new table before its upload, which would be left behind, and asks before one takes a team's table from them.
-func (m *mountCommand) requireRoom(ctx context.Context, s *session, source mountSource, connection string) error {
-	name, unnamed := source.tableName(m.name)
-	if err := s.requireTableConnection(ctx, connection); err != nil || unnamed != nil || m.allSheets {
-		return err
-	}
-	holders, err := s.tablesNamed(ctx, name, connection)
-	if err != nil || len(holders) == 0 {
-		return err
-	}
-	held, wayOut := holders[0], "Choose another --name. To carry that table on, ask to be a maintainer of its file."
-	if held.CanUnregister {
-		file, _ := s.File(ctx, held.File.Reference) // one that is gone has no team
-		if source.me.Admin || !onTeam(source.me, file) || m.choices.flags.Changed("replace") {
-			return nil
-		}
-		wayOut = "Give --replace to put a table of your own in its place, without its choices and its history."
-		if file.Kind == client.Resource {
-			wayOut = fmt.Sprintf("Give --as %s to send this as its next version. %s", shellQuoted(file.Name), wayOut)
-		}
-	}
-	return refusal.ProblemOf(refusal.New(refusal.Conflict, "name_taken", fmt.Sprintf("%s is registered by %s, over %q.", held.QueryTable, held.RegisteredBy, held.File.Label), wayOut))
-}
-
-// requireTableConnection catches a mistyped connection before an upload moves the file's other tables.
-func (s *session) requireTableConnection(ctx context.Context, name string) error {
-	names, err := s.connectionNames(ctx)
-	if err != nil || slices.Contains(names, name) {
-		return err
-	}
-	wayOut := "Ask an administrator for one."
-	if len(names) > 0 {
-		wayOut = "Give --connection " + strings.Join(names, " or ") + "."
-	}
-	return refusal.ProblemOf(refusal.New(refusal.Forbidden, "connection_not_granted",
-		fmt.Sprintf("You have no connection named %q that holds tables.", name), wayOut))
 }
 
 // request starts from the earlier table's choices, since the service takes each request as the whole of them.

@@ -85,8 +85,8 @@ func (m *mountCommand) mountFolder(ctx context.Context, s *session, directory st
 		return err
 	}
 	request, err := m.request(ctx, s, earlier, true)
-	if err == nil && earlier == nil {
-		err = m.requireRoom(ctx, s, source, request.Connection)
+	if err == nil {
+		err = m.requireRoom(ctx, s, source, earlier, request.Connection)
 	}
 	if err != nil {
 		return err

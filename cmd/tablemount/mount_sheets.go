@@ -169,7 +169,7 @@ func (p *page) sheets(tables []mounted) {
 		g.add(t.Sheet, t.QueryTable, withLateness(string(t.State), t.Punctuality), strconv.Itoa(len(t.Columns)), rowsSince(t.before, t.Table))
 		for _, note := range t.Notes {
 			// The one that offers the other sheets has no use here.
-			if slices.Contains(refusal.OptionsIn(note), "sheet") || (t.before != nil && slices.Contains(t.before.Notes, note)) {
+			if slices.Contains(refusal.OptionsIn(note), "sheet") || (t.before != nil && t.before.Version == t.Version && slices.Contains(t.before.Notes, note)) {
 				continue
 			}
 			if about[note] = append(about[note], t.Sheet); len(about[note]) == 1 {

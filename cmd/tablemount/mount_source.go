@@ -45,6 +45,10 @@ func (source mountSource) tableName(asked string) (string, error) {
 	return registry.NameFor(source.me.Persona, asked, source.name())
 }
 
+func (source mountSource) has(file client.Reference) bool {
+	return slices.ContainsFunc(source.files, func(f fileWithTables) bool { return f.Reference == file })
+}
+
 func (source mountSource) close() {
 	if source.local != nil {
 		source.local.Close()
@@ -107,7 +111,7 @@ func (m *mountCommand) namesakes(ctx context.Context, s *session, source mountSo
 	}
 	name, _ := source.tableName(m.name)
 	asked := func(t client.Table) bool {
-		return t.Name() == name || t.Name() == m.name || (m.allSheets && strings.HasPrefix(t.Name(), name+"_"))
+		return m.name == "" || t.Name() == name || t.Name() == m.name || (m.allSheets && strings.HasPrefix(t.Name(), name+"_"))
 	}
 	return append(own, keep(kept, func(f fileWithTables) bool {
 		return f.Owner != source.me.Address && slices.ContainsFunc(f.tables, asked)

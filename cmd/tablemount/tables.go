@@ -175,7 +175,7 @@ func (p *page) update(before *client.Table, now client.Table) {
 		case "Table", "State", "File":
 			return false
 		case "Note":
-			if now.Stale { // it may say why
+			if now.Stale || now.Version != before.Version { // it may say why, or be news of this version
 				return false
 			}
 		}

@@ -174,7 +174,7 @@ func (v *visit) registerCard(file files.Description, tables []registry.Table) (c
 	return c, nil
 }
 
-// nameAfterSheet offers a further table of a workbook the name that mount --all-sheets would give it. One that the visitor typed stays.
+// nameAfterSheet offers a further table of a workbook the name that mount --all-sheets would give it. A name that it would never offer stays.
 func (c registerCard) nameAfterSheet(base, numbered string, tables []registry.Table) {
 	nameOf := func(sheet string) string {
 		name := base + "_" + registry.Slug(sheet)

@@ -75,6 +75,8 @@ func TestMountDoesNotTakeAFolderForAnotherOfItsName(t *testing.T) {
 	added := mount(d.Other.Shell(), feb, "--all", "--name", "jan", "--missing", "keep")
 	assert.Equal(t, []any{first.ID, 2}, []any{added.ID, added.Parts}, "a colleague adds a day without having the others")
 	assert.Contains(t, sh.Run("mount", jan, "--all", "--name", "jan").Exits(misuse).Stderr, "feb.csv", "and the owner's next run does not take it away")
+	assert.Contains(t, sh.Run("mount", jan, "--all", "--as", "today", "--name", "jan", "--missing", "keep").Exits(conflict).Stderr, "--as 'data'", "nor does another folder")
+	assert.NotContains(t, d.Other.Shell().Run("mount", filepath.Join(jan, "jan.csv"), "--name", "jan").Exits(conflict).Stderr, "--as", "a file is no version of a folder")
 }
 
 func TestMountTakesAFolderInS3TheSecondTimeToo(t *testing.T) {

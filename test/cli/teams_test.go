@@ -23,10 +23,20 @@ func TestAColleagueRunsTheOwnersCommandsAndKeepsTheSameTable(t *testing.T) {
 	next := mount(colleague, colleague.Write("stores.csv", stores+"3,east\n"))
 	assert.Equal(t, []any{first.ID, 2, true, d.Analyst.Address}, []any{next.ID, next.Version, next.Typed, next.RegisteredBy})
 	assert.Contains(t, colleague.Run("mount", colleague.Write("monday.csv", stores), "--name", "stores").Exits(conflict).Stderr, `--as 'stores.csv'`)
+	assert.Contains(t, colleague.Run("mount", string(namesake.Reference), "--name", "stores").Exits(conflict).Stderr, "--replace")
+	for _, sh := range []harness.Shell{owner, colleague} {
+		sh.Run("mount", sh.Write("tuesday.csv", stores), "--name", "stores", "--replace=false").Exits(conflict)
+		assert.Empty(t, harness.Printed[[]client.File](sh, done, "files", "--search", "tuesday"))
+	}
 	colleague.Run("files", "delete", string(namesake.Reference)).Exits(done)
 	assert.Equal(t, 3, push(colleague, colleague.Write("stores.csv", stores)).Version)
 	assert.False(t, harness.Printed[client.Table](colleague, done, "edit", "stores", "--reset").Typed)
 	assert.Equal(t, d.Other.Address, mount(colleague, "monday.csv", "--name", "stores", "--replace").RegisteredBy)
+
+	named := mount(owner, owner.Write("rebates.csv", stores+"3"), "--name", "q3")
+	push(colleague, colleague.Write("rebates.csv", stores+"4"))
+	owner.Run("files", "edit", "rebates.csv", "--maintainers", d.Other.Address).Exits(done)
+	assert.Regexp(t, `(?s)`+named.QueryTable+`.*cut short`, colleague.Run("mount", "rebates.csv").Exits(done).Stdout, "the same note is news of another version")
 }
 
 func TestAManagedTableIsFedFromS3ExportedAsItWasAndDropped(t *testing.T) {

@@ -24,6 +24,9 @@ func TestMountMakesATableOfEachSheetAndKeepsThemTheSecondTime(t *testing.T) {
 	first := harness.Printed[result](sh, done, "mount", file, "--all-sheets").Tables
 	require.Len(t, first, 2)
 	assert.Equal(t, []string{"analyst_budget_q1_shops", "analyst_budget_sheet"}, []string{first[0].Name(), first[1].Name()})
+	stranger := d.Other.Shell()
+	stranger.Run("mount", stranger.Write(file, sh.Read(file)), "--all-sheets").Exits(conflict)
+	assert.Empty(t, harness.Printed[[]client.File](stranger, done, "files"), "nothing is uploaded for names that are taken")
 
 	sh.Write(file, workbook.With(workbook.Of("実績", "item|paid\nink|3"), workbook.Of("予算", "item|cost\nink|4"), shops))
 	second := harness.Printed[result](sh, done, "mount", file, "--all-sheets").Tables
@@ -37,7 +40,7 @@ func TestMountMakesATableOfEachSheetAndKeepsThemTheSecondTime(t *testing.T) {
 	renamed := sh.Run("mount", file, "--all-sheets").Exits(refused)
 	assert.Contains(t, renamed.Stderr, `tablemount edit analyst_budget_sheet_2 --sheet 'Paid'\''s $2', and tablemount unmount analyst_budget_paid_s_2.`)
 	assert.NotContains(t, renamed.Stderr, "is behind", "it is told once")
-	assert.Regexp(t, `^SHEET .*\nPaid.*\n予算 .* 2 \(was 1\)\nQ1 shops .*\n(Paid's \$2: .*\n)+$`, renamed.Stdout)
+	assert.Regexp(t, `^SHEET .*\nPaid.*\n予算 .* 2 \(was 1\)\nQ1 shops .*\nPaid's \$2, 予算, Q1 shops: .*\n(Paid's \$2: .*\n)+$`, renamed.Stdout)
 
 	assert.Contains(t, sh.Run("mount", sh.Write("a.csv", stores), "--all-sheets").Exits(misuse).Stderr, "workbook")
 }
