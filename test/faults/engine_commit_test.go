@@ -29,8 +29,10 @@ func TestAnEnginesCommitIsInTheHistoryExactlyIfItLanded(t *testing.T) {
 
 	// Its holder is paused before the swap, and the next one gives the commit up. The swap must then fail.
 	s := catalog.Begin(table.OpAppend).Append(2)
-	d.Storage.Before(writingMetadata, func() { loseLock(); d.Sweep() })
+	swept := make(chan struct{})
+	d.Storage.Before(writingMetadata, func() { defer close(swept); loseLock(); d.Sweep() })
 	require.NotEqual(t, http.StatusOK, s.Commit().Status)
+	<-swept // the holder may notice its loss and answer first, and that sweep must not meet the next commit
 	requireChanges(1)
 
 	// It swaps, and cannot record that.
