@@ -132,6 +132,9 @@ func (c *closer) isFootnote(r *row) bool {
 	if !r.afterGap || (c.last != nil && c.last.afterGap) || first.kind != values.Text || !c.isApart(r) || r.phrases() > max(c.width/2, 1) {
 		return false
 	}
+	if first.quoted && r.count > 1 && r.count == c.width { // a sentence that holds the separator is not quoted up to it
+		return false
+	}
 	words := len(strings.Fields(first.text))
 	return words > 3 || r.isLabelled() || (isTyped(c.kindOf(0)) && (words > 1 || digitsOf(first.text) == ""))
 }

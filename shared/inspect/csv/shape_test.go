@@ -469,3 +469,12 @@ func TestAFileThatStopsInARowSaysSo(t *testing.T) {
 		"whole and unended": {text: bookings + "2026-03-04,Food,1.00", rows: 4},
 	})
 }
+
+func TestAFullRowThatStartsInQuotesIsNoFootnote(t *testing.T) {
+	t.Parallel()
+	const sayings = "saying,who\nyes,ann\nno,bob\n\n"
+	runShapes(t, map[string]shapeCase{
+		"a row":      {text: sayings + "\"all is well that ends well\", cy\n", rows: 3, note: "*"},
+		"a footnote": {text: sayings + "All figures are from March, and rounded\n", rows: 2, note: leftOut},
+	})
+}
