@@ -146,7 +146,7 @@ func (o offer) halfWritten(rep report.Report) error {
 	case o.version.Size == 0:
 		return refusal.New(refusal.BadFile, "half_written", "The file has no bytes, not even a header.", wayOut)
 	case rep.CutAt > 0:
-		return refusal.New(refusal.BadFile, "half_written", fmt.Sprintf("The file stops in line %d, which lacks values that every other row has.", rep.CutAt), wayOut)
+		return refusal.New(refusal.BadFile, "half_written", rep.CutShort(), wayOut)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (p *pass) report(preview []byte) report.Report {
 	rep.CSVRows.Comments = comments
 	if last := s.line - 1; p.window.unended && len(s.footer) == 0 && s.short.count == 1 && s.short.lines[0] == last {
 		rep.CutAt = last
-		rep.Notes = append(rep.Notes, fmt.Sprintf("The file stops in line %d, which lacks values that every other row has. It may have been cut short.", last))
+		rep.Notes = append(rep.Notes, rep.CutShort()+" It may have been cut short.")
 	}
 	if p.tidy {
 		rep.CellBytes -= s.wrapped.lostBytes

@@ -2,6 +2,8 @@
 package report
 
 import (
+	"fmt"
+
 	"github.com/tablemount/tablemount/shared/inspect/csv/values"
 	"github.com/tablemount/tablemount/shared/refusal"
 )
@@ -139,4 +141,9 @@ func (r *Report) Refusal() *refusal.Refusal {
 		}
 	}
 	return &r.Problems[0]
+}
+
+// CutShort says where a CSV with a CutAt stops.
+func (r *Report) CutShort() string {
+	return fmt.Sprintf("The file stops in line %d, which lacks values that every other row has.", r.CutAt)
 }

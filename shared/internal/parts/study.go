@@ -192,8 +192,7 @@ func cutShort(rep report.Report) *refusal.Refusal {
 	if rep.CutAt == 0 {
 		return nil
 	}
-	refused := badPart("half_written", "Send the whole file. If this is all of it, end its last line.",
-		"The file stops in line %d, which lacks values that every other row has.", rep.CutAt)
+	refused := badPart("half_written", "Send the whole file. If this is all of it, end its last line.", "%s", rep.CutShort())
 	refused.Line = rep.CutAt
 	return refused
 }
