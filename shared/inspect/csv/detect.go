@@ -105,9 +105,19 @@ func sampleText(head []byte) []byte {
 func bestQuote(text []byte, line int64, ends bool, delimiter byte, given overrides) *reading {
 	with := func(quote byte) *reading {
 		given := given.under(delimiter, quote)
-		s := newSampler(delimiter, quote, given).take(text, line)
-		s.whole = s.whole && ends
-		return read(s, given)
+		sm := newSampler(delimiter, quote, given)
+		take := func() *reading {
+			s := sm.take(text, line)
+			s.whole = s.whole && ends
+			return read(s, given)
+		}
+		r := take()
+		if given.basic || !r.lineFeeds || !r.bareCRs || len(r.table) == 0 {
+			return r
+		}
+		// Only the table's width tells which of them are inside a cell, and the pieces of a row would pass for short rows.
+		sm.joinWidth, sm.joinFrom = r.width, r.table[0].line
+		return take()
 	}
 	double := with(cmp.Or(given.quote, '"'))
 	if given.quote != 0 || delimiter == '\'' || bytes.IndexByte(text, '\'') < 0 {

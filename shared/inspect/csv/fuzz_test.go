@@ -30,6 +30,7 @@ func addSeeds(f *testing.F) {
 		"1,true,31/01/2026\n2,FALSE,1/2/2026 3:04 PM\n", "a,b\n" + long + ",\"" + long + "\"\n" + long + ",é😀\n1,2,3\n\"",
 		"# by \"me\n#a,b\n1,2\n# c, d, e\n#3,4\n\nTotal,6\nPage 1\n", "Key:,7\n,Q1,,Q2,\nk,u,v,u,v\n,m,kg,m,kg\nx,1,2,3,4\n", "\"a\",\"b\"\n\"r\",1,2\n\"s\",3\n",
 		"a, b,\n=\"01\", $5,\n=\"\", NA,\n", "k,n\n" + strings.Repeat("x,1\n", 60) + "Subtotal,60\ny,\"2\r\"\nSumme,62\r",
+		"1,\"y\r\nx\"\r\nz",
 	} {
 		f.Add(seed, uint8(0), uint8(i))
 		f.Add(seed, uint8(i), uint8(7*i))
@@ -111,11 +112,11 @@ func FuzzRepair(f *testing.F) {
 	})
 }
 
-// tableOf keeps what a query could see of a typed report.
+// tableOf keeps what a query could see of a typed report. Lines are left out, since a repair renumbers them.
 func tableOf(rep report.Report) report.Report {
 	rep = Declare(rep, report.Typing{Infer: true})
 	for i := range rep.Columns {
-		rep.Columns[i].Evidence, rep.Columns[i].TextLine = nil, 0
+		rep.Columns[i].Evidence, rep.Columns[i].TextLine, rep.Columns[i].Remarks = nil, 0, nil
 	}
 	return report.Report{Dialect: rep.Dialect, Columns: rep.Columns, RowCount: rep.RowCount, CellBytes: rep.CellBytes}
 }

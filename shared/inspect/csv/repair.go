@@ -90,10 +90,17 @@ func (r *rewriter) write(text []byte) {
 	}
 }
 
-var lineFeed = []byte("\n")
+var lineFeed, space = []byte("\n"), []byte(" ")
 
 // copyLines copies whole lines, with an LF in place of each bare CR.
 func (r *rewriter) copyLines(text []byte) {
+	if r.replaceBareCRs(text, lineFeed) {
+		r.endedLines = true
+	}
+}
+
+// replaceBareCRs copies text, and reports whether it had any.
+func (r *rewriter) replaceBareCRs(text, with []byte) bool {
 	start := 0
 	for at := 0; ; {
 		skipped := bytes.IndexByte(text[at:], '\r')
@@ -102,11 +109,12 @@ func (r *rewriter) copyLines(text []byte) {
 		}
 		if at += skipped + 1; at == len(text) || text[at] != '\n' {
 			r.write(text[start : at-1])
-			r.write(lineFeed)
-			start, r.endedLines = at, true
+			r.write(with)
+			start = at
 		}
 	}
 	r.write(text[start:])
+	return start > 0
 }
 
 // writeRecord writes the parser's record as RFC 4180 has it. A cell that was quoted stays so.

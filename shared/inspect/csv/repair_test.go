@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -159,4 +160,31 @@ func TestAFileWithNULsIsRefusedForThoseAlone(t *testing.T) {
 	assert.Contains(t, rep.Problems[0].Cause, "NUL")
 	assert.Empty(t, rep.Problems[0].Columns)
 	assert.Empty(t, rep.Columns)
+}
+
+func TestABreakInACellHidesNothingAroundTheTable(t *testing.T) {
+	t.Parallel()
+	const rows = "north,a,1\nsouth,%s,2\n%s,c,3\nwest,d,4\n"
+	for _, around := range []string{
+		"region,shop,n\n%sPage 1\n", "region,shop,n\n%s\nSource: the tills\n", "region,shop,n\n%sTotal,,10\n(4 rows)\n",
+		"Sales by shop\n\nregion,shop,n\n%sPrinted on 2026-01-31\n", "# from the tills\nregion,shop,n\n%s# end of file\n",
+	} {
+		whole := inspectText(t, fmt.Sprintf(around, fmt.Sprintf(rows, "b b", "far east")), report.Overrides{})
+		require.EqualValues(t, 4, whole.RowCount, around)
+		for _, cells := range [][2]string{{"b\rb", "far east"}, {"b b", "far\reast"}, {"b\r\rb", "far\reast"}, {"\"b\nb\"", "\"far\r\neast\""}} {
+			text := fmt.Sprintf(around, fmt.Sprintf(rows, cells[0], cells[1]))
+			assert.Equal(t, tableOf(whole), tableOf(inspectText(t, text, report.Overrides{})), "%q", text)
+		}
+	}
+}
+
+func TestARepairLeavesAClosingRowOneRow(t *testing.T) {
+	t.Parallel()
+	for _, closing := range []string{"Grand\rtotal,3\n", "Grand\r\rtotal,3", "\"Grand\rtotal\",3\n", "\"Grand\r\ntotal\",3\r\n", "\nTotal,3\rin all\n\n"} {
+		for _, given := range []report.Overrides{{}, {FooterRows: new(1)}} {
+			text := "shop,n\n\"far\neast\",1\nwest,2\n" + closing
+			repaired, _ := repairText(t, text, given)
+			assert.Equal(t, tableOf(inspectText(t, text, given)), tableOf(inspectText(t, repaired, given)), "%q", text)
+		}
+	}
 }

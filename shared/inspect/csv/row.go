@@ -15,6 +15,8 @@ type row struct {
 	line     int64
 	afterGap bool // a blank line is above it
 	gapStart int  // the offset of the first such line, or else its own
+	// start and end are its own offsets, without its line ending.
+	start, end int
 	// amongSpaced is set in a file that has a space after its separators as a rule.
 	amongSpaced bool
 	// cutAmount is set for such words as Spend over £25,000.

@@ -18,7 +18,9 @@ type sampler struct {
 	marker                   string
 	kindOf                   func([]byte) values.Kind
 	limit                    int
-	joinWidth                int
+	// joinWidth is the parser's, from the line joinFrom on.
+	joinWidth int
+	joinFrom  int64
 	// keepsUnclosed makes a row of a line whose quote is never closed.
 	keepsUnclosed bool
 }
@@ -43,16 +45,20 @@ type sample struct {
 	quotedCells int // on one line, and closed where the cell ends
 	oddRecords  int // with a misplaced quote
 	lineFeeds   bool
+	bareCRs     bool // some row ends in one
 	whole       bool // no record follows it
 }
 
 // take reads text, which starts on line and ends with a line break.
 func (sm sampler) take(text []byte, line int64) *sample {
 	s := &sample{delimiter: sm.delimiter, quote: sm.quote}
-	p := parser{delimiter: sm.delimiter, quote: sm.quote, escape: sm.escape, maxCells: sampleCells, joinWidth: sm.joinWidth}
+	p := parser{delimiter: sm.delimiter, quote: sm.quote, escape: sm.escape, maxCells: sampleCells}
 	var at, gapStart, feedsAhead, opening int
 	for at < len(text) && len(s.rows)-opening < sm.limit && s.oddRecords < sm.limit {
 		rest := text[at:]
+		if line >= sm.joinFrom {
+			p.joinWidth = sm.joinWidth
+		}
 		isComment := sm.marker != "" && bytes.HasPrefix(rest, []byte(sm.marker))
 		var r row
 		switch size := afterBreak(rest, lineEnd(rest, 0)); {
@@ -60,7 +66,7 @@ func (sm sampler) take(text []byte, line int64) *sample {
 			if r, _ = sm.takeLine(rest[:size]); !isComment {
 				s.oddRecords++ // the scan will say what is wrong; the lines after it still count
 			}
-			if p.next, p.lines = size, 1; !isComment && !sm.keepsUnclosed {
+			if p.size, p.next, p.lines = lineEnd(rest, 0), size, 1; !isComment && !sm.keepsUnclosed {
 				r, gapStart = row{}, gapStart+size
 			}
 		case !p.isSpacer():
@@ -68,7 +74,7 @@ func (sm sampler) take(text []byte, line int64) *sample {
 			s.count(&p.record)
 		}
 		if r.cells != nil {
-			r.line, r.afterGap, r.gapStart = line, gapStart < at, gapStart
+			r.line, r.afterGap, r.gapStart, r.start, r.end = line, gapStart < at, gapStart, at, at+p.size
 			if isComment && opening == len(s.rows) && opening < maxCommentRows {
 				opening++
 			}
@@ -78,6 +84,7 @@ func (sm sampler) take(text []byte, line int64) *sample {
 				s.lineFeeds = s.lineFeeds || len(s.rows) == 1
 			} else {
 				feedsAhead--
+				s.bareCRs = true
 			}
 		}
 		at, line = at+p.next, line+p.lines

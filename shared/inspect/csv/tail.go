@@ -58,6 +58,11 @@ func (s *scanner) scanTail(text []byte) error {
 		return err
 	}
 	s.footerLines = countLineEnds(text[end:])
+	for _, r := range s.footer {
+		s.out.copyLines(text[end:r.start])
+		s.out.replaceBareCRs(text[r.start:r.end], space) // an LF would make two rows of it
+		end = r.end
+	}
 	s.out.copyLines(text[end:])
 	return nil
 }
