@@ -267,6 +267,7 @@ func TestEachVersionIsCopiedOnlyIfItMustBe(t *testing.T) {
 	} {
 		d.Drop("in/"+c.key, c.data)
 		d.Sweep()
+		d.AwaitWorkers()
 		assert.Equal(t, []string{c.row}, d.Contents(table))
 		assert.Equal(t, c.storage, d.Analyst.Table(table).Storage)
 	}
