@@ -188,3 +188,12 @@ func TestARepairLeavesAClosingRowOneRow(t *testing.T) {
 		}
 	}
 }
+
+func TestAClosingRowWithAnOpenQuoteIsOneRowWhateverBreakPrecedesIt(t *testing.T) {
+	t.Parallel()
+	for _, closing := range []string{"a\rb,\"open", "a\r\rb,\"open\n", "\"a\rb\",\"open\r\n"} {
+		rep := inspectText(t, "shop,n\neast,1\nwest,2\n"+closing, report.Overrides{FooterRows: new(1)})
+		assert.Empty(t, rep.Problems, "%q", closing)
+		assert.EqualValues(t, 2, rep.RowCount, "%q", closing)
+	}
+}

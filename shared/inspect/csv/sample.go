@@ -61,12 +61,16 @@ func (sm sampler) take(text []byte, line int64) *sample {
 		}
 		isComment := sm.marker != "" && bytes.HasPrefix(rest, []byte(sm.marker))
 		var r row
-		switch size := afterBreak(rest, lineEnd(rest, 0)); {
+		switch end := lineEnd(rest, 0); {
 		case (isComment && isSpaced(rest, sm.marker)) || p.parse(rest, true) != parsed:
+			if !isComment && p.joinWidth > 0 && bytes.IndexByte(rest[:p.openQuote], '\n') < 0 {
+				end = lineEnd(rest, p.openQuote) // a bare CR before the open quote is inside a cell
+			}
+			size := afterBreak(rest, end)
 			if r, _ = sm.takeLine(rest[:size]); !isComment {
 				s.oddRecords++ // the scan will say what is wrong; the lines after it still count
 			}
-			if p.size, p.next, p.lines = lineEnd(rest, 0), size, 1; !isComment && !sm.keepsUnclosed {
+			if p.size, p.next, p.lines = end, size, countLineEnds(rest[:size]); !isComment && !sm.keepsUnclosed {
 				r, gapStart = row{}, gapStart+size
 			}
 		case !p.isSpacer():
